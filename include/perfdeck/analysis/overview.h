@@ -1,0 +1,41 @@
+/* What a report says at first sight. It is computed once, when the report is made. */
+#pragma once
+
+#include "perfdeck/base/json.h"
+#include "perfdeck/model/report.h"
+
+/* Families add to these members. */
+typedef struct overview {
+    json_t *kinds;     /* ["trace"] */
+    GString *headline; /* the answer in a sentence; see overview_add_headline() */
+    json_t *summary;   /* flat and small: report lists show it, and the catalogue keeps it */
+    json_t *details;   /* by subject, such as details.trace: what the first screen needs besides */
+    json_t *findings;
+    json_t *hints;       /* [{code, message}]: what to record to learn more */
+    json_t *lead_tables; /* names of the tables whose first rows a terminal shows */
+    json_t *kept;        /* by ledger name: rows that the catalogue keeps for history */
+} overview;
+
+typedef struct finding {
+    const char *code; /* stable, such as "pageable-copies" */
+    const char *title;
+    const char *evidence;
+    const char *next_step;
+    const char *site;    /* the source line, or NULL */
+    int64_t at_stake_ns; /* or UNKNOWN */
+    const char *table;   /* where the rows are, or NULL */
+    json_t *query;       /* the parameters that select them, or NULL; the reference is taken */
+    bool capture_problem; /* about the recording, not the program: these come first */
+} finding;
+
+void overview_add_kind(overview *o, const char *kind);
+void overview_add_headline(overview *o, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void overview_add_hint(overview *o, const char *code, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* Copies the strings. Findings end up ordered by time at stake, ties in the order added. */
+void overview_add_finding(overview *o, const finding *f);
+
+/* The part of the report document that comes from the files: kinds, headline, files, summary,
+ * details, findings, hints, warnings, tables, lead_tables, views and exports. `kept` may be NULL;
+ * otherwise it gets a new reference to overview.kept. */
+json_t *report_overview(const report *r, json_t **kept);

@@ -1,0 +1,16 @@
+/* File-system chores that several parts share. */
+#pragma once
+
+#include "perfdeck/base/error.h"
+
+/* Writes every byte, or fails with "writing <name>: <cause>". */
+bool write_all(int fd, const void *data, size_t size, const char *name, GError **err);
+
+/* Removes a file or a folder with all that it holds, never following a link. */
+void remove_tree(const char *path);
+
+/* The names in a folder in byte order, to g_strfreev(). */
+GStrv list_folder(const char *path, GError **err);
+
+/* What follows the last slash. Borrowed from `path`. */
+const char *base_name(const char *path);

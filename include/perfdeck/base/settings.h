@@ -1,0 +1,41 @@
+/* What the operator chose for reading files. Immutable once read, so any thread may use it. */
+#pragma once
+
+#include "perfdeck/base/params.h"
+#include "perfdeck/base/rules.h"
+
+typedef enum limit {
+    LIMIT_REQUEST_BYTES,
+    LIMIT_DECOMPRESSED_BYTES,
+    LIMIT_DOCUMENT_BYTES, /* any JSON or text file that is read whole */
+    LIMIT_STRING_BYTES,
+    LIMIT_NESTING,
+    LIMIT_ARCHIVE_MEMBERS,
+    LIMIT_WORKER_MEMORY_BYTES,
+    LIMIT_WORKER_SECONDS,
+    LIMIT_COUNT,
+} limit;
+
+typedef struct settings {
+    int64_t limits[LIMIT_COUNT];
+    char *nsys;   /* the program that converts .nsys-rep files */
+    rules *rules; /* built in, behind the user's own */
+    params *given;
+} settings;
+
+/* The options that settings_new() reads. Every command takes them. */
+extern const parameter settings_parameters[];
+
+/* Each setting comes from `given` (may be NULL), else its PERFDECK_* variable, else the default. */
+settings *settings_new(const params *given, GError **err);
+void settings_free(settings *s);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(settings, settings_free)
+
+/* The value of option `name` in `given`, else of its PERFDECK_* variable, else NULL. */
+const char *setting_value(const params *given, const char *name);
+
+/* This process's environment, plus what makes a child perfdeck choose the same settings. */
+GStrv settings_environment(const settings *s);
+
+/* True while `amount` is within the limit. Otherwise ERROR_LIMIT, naming the option. */
+bool settings_allow(const settings *s, limit which, int64_t amount, GError **err);

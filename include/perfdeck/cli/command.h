@@ -1,0 +1,41 @@
+/* The commands of the binary, as rows of one table. */
+#pragma once
+
+#include "perfdeck/base/settings.h"
+
+typedef enum exit_status {
+    EXIT_DONE = 0,
+    EXIT_FAILED = 1, /* a gate or a validation */
+    EXIT_BAD_INPUT = 2,
+    EXIT_INCONCLUSIVE = 3,
+} exit_status;
+
+typedef struct invocation {
+    GStrv arguments;  /* those that are not options */
+    GStrv after_dashes; /* what follows "--", untouched; NULL without one */
+    const params *options; /* by parameter name; a switch has the value "1" */
+    const settings *settings;
+} invocation;
+
+typedef struct command {
+    const char *name;
+    const char *usage;    /* what follows the name */
+    const char *summary;  /* one line; NULL hides the command */
+    const char *examples; /* lines for --help */
+    const parameter *parameters;
+    /* For options that are known only at run time: appends `const parameter *` lists. May be NULL. */
+    void (*more_parameters)(GPtrArray *lists);
+    /* Appends to --help. May be NULL. */
+    void (*more_help)(GString *help);
+    /* If `err` is set, the caller prints "error: ..." and exits with the status returned. */
+    exit_status (*run)(const invocation *call, GError **err);
+} command;
+
+int cli_main(int argc, char **argv);
+
+/* Reads the inputs into one report, with the `mapping` options, and prints its warnings to standard
+ * error. A terminal sees progress meanwhile. */
+struct report *cli_import(const char *const *inputs, const invocation *call, GError **err);
+
+/* Writes to standard output, and fails if that cannot take it. */
+bool cli_print(const GString *output, GError **err);

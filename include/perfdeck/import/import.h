@@ -1,0 +1,63 @@
+/* Reads a set of files into one report. Content decides each file's format. */
+#pragma once
+
+#include "perfdeck/input/input.h"
+#include "perfdeck/model/report.h"
+
+/* `options` may hold framework, model_name, and whatever else an importer reads. Fails only when
+ * nothing is usable or a limit is passed: a bad file among good ones is a warning. */
+report *import_report(const input_source *sources, size_t count, const params *options,
+                      const settings *s, GError **err);
+
+extern const parameter import_parameters[];
+
+typedef enum confidence {
+    CONFIDENCE_NONE,
+    CONFIDENCE_POSSIBLE, /* nothing speaks against it */
+    CONFIDENCE_LIKELY,
+    CONFIDENCE_CERTAIN,
+} confidence;
+
+/* One call of import_report(), as importers see it. */
+typedef struct import_job import_job;
+
+typedef struct importer {
+    const char *name;  /* the `format` of a report's file, such as "chrome-trace" */
+    const char *title; /* for people: "PyTorch profiler trace" */
+    const char *kind;  /* of the report that it belongs to: trace, engine, benchmark... */
+    bool companion;    /* says something about other files, and makes no report alone */
+    /* The highest score wins, then the earlier row. The name should only break ties. */
+    confidence (*sniff)(text head, const char *file_name);
+    /* The caller puts the file's name in front of the error. */
+    bool (*import)(input_file *in, import_job *job, GError **err);
+} importer;
+
+/* Related formats, and the step that joins their files into a model once all are read. */
+typedef struct importer_family {
+    const importer *const *importers; /* ends with NULL */
+    bool (*finish)(import_job *job, GError **err); /* called for every job; may be NULL */
+} importer_family;
+
+/* Every importer in table order, then NULL. */
+const importer *importer_at(size_t index);
+
+/* The importer for a file that starts with `head`, or NULL. */
+const importer *importer_for(text head, const char *file_name);
+
+/* For a file without an importer: what it seems to be and what to do, as a clause. */
+const char *describe_unknown_file(text head);
+
+report *import_job_report(import_job *job);
+const params *import_job_options(const import_job *job);
+
+/* The source that is being read, or after the last file the first source. */
+const input_source *import_job_source(const import_job *job);
+
+/* What a family keeps between files and its finishing step. NULL until it is set; the job frees it
+ * unless it is taken back. */
+void *import_job_state(import_job *job, const char *key);
+void import_job_set_state(import_job *job, const char *key, void *state, GDestroyNotify destroy);
+void *import_job_take_state(import_job *job, const char *key);
+
+/* The builder that all trace formats share; the mapping trace has one of its own. */
+struct trace_builder *import_job_trace_builder(import_job *job);

@@ -1,0 +1,61 @@
+/* Turns paths into files of plain bytes. Folders, tar and zip archives, gzip, zstd and xz are told
+ * by content and opened here, under the limits, so importers see none of them. */
+#pragma once
+
+#include "perfdeck/base/settings.h"
+#include "perfdeck/base/text.h"
+
+/* A file, archive or folder on disk. */
+typedef struct input_source {
+    const char *path;
+    const char *name; /* in the report; NULL for the last part of `path`. May hold slashes. */
+    bool is_mapping;  /* a trace that only lends source lines */
+} input_source;
+
+/* One decompressed file, readable once, from start to end. For one thread at a time. */
+typedef struct input_file input_file;
+
+/* Return false, with `err` set, to stop the walk. `in` lasts for the call. */
+typedef bool (*input_visitor)(input_file *in, void *context, GError **err);
+
+/* Visits every regular file of `source`: a folder's in name order at any depth, without following
+ * links or entering dot folders. A visitor that reads only the head costs only the head. `produced`
+ * counts decompressed bytes across calls, for the limit. */
+bool input_walk(const input_source *source, const settings *s, int64_t *produced,
+                input_visitor visit, void *context, GError **err);
+
+const char *input_name(const input_file *in); /* UTF-8; relative to its folder or archive */
+int64_t input_size_bytes(const input_file *in); /* as stored, or UNKNOWN */
+int64_t input_modified_s(const input_file *in); /* Unix time */
+bool input_is_member(const input_file *in);     /* found in a folder or archive, not named itself */
+const settings *input_settings(const input_file *in);
+
+#define INPUT_HEAD_BYTES (64 * 1024)
+
+/* The first INPUT_HEAD_BYTES, less a UTF-8 byte-order mark. Valid until the file is read. */
+text input_head(const input_file *in);
+
+/* Every window is followed by this many zero bytes, so that vector loads may run past its end. */
+#define INPUT_PADDING 128
+
+/* Moves `window` on: the new one starts with the last `keep` bytes of the old one (0 at first) and
+ * has more after them, unless input_at_end() turns true. Inflating runs ahead on another thread. */
+bool input_advance(input_file *in, size_t keep, text *window, GError **err);
+bool input_at_end(const input_file *in);
+
+/* Once at the end: why the bytes stopped early or may be wrong ("the gzip stream is truncated"), or
+ * NULL. Damaged compression is not an error, because what came before it is usable. */
+const char *input_damage(const input_file *in);
+
+/* The whole file, under the document limit, as valid UTF-8 with LF line ends and no byte-order mark.
+ * `data` is NUL-terminated and lasts as long as `in`. Damaged compression is an error here. */
+bool input_read_text(input_file *in, text *contents, GError **err);
+
+/* The path of the plain bytes, for formats that seek: the file itself or a temporary copy that lasts
+ * as long as `in`. Damaged compression is an error here. */
+const char *input_seekable_path(input_file *in, GError **err);
+
+/* A file over `bytes`, handed out in windows that grow by `piece_bytes`. For tests and fuzzing. */
+input_file *input_from_memory(const char *name, text bytes, size_t piece_bytes, const settings *s);
+void input_free(input_file *in);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(input_file, input_free)

@@ -1,0 +1,26 @@
+/* What a kernel's name says: its canonical form, short name and category. */
+#pragma once
+
+#include "perfdeck/base/rules.h"
+#include "perfdeck/base/text.h"
+
+/* Appends `raw` with white space collapsed, addresses masked and the parameter list removed. */
+void kernel_canonical_name(text raw, GString *out);
+
+/* The compiled category and short-name rules. For one thread at a time. */
+typedef struct kernel_namer kernel_namer;
+
+/* `r` must outlive the namer. */
+kernel_namer *kernel_namer_new(const rules *r);
+void kernel_namer_free(kernel_namer *namer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(kernel_namer, kernel_namer_free)
+
+/* The category of a canonical name, such as "gemm". Borrowed from the rules. */
+const char *kernel_category(kernel_namer *namer, text canonical);
+
+/* Appends the short name of `raw`. False for an unclassified torch kernel: a generic elementwise
+ * kernel that no rule names. */
+bool kernel_short_name(kernel_namer *namer, text raw, GString *out);
+
+/* Appends the qualified name: `raw` less return type, template arguments and parameters. */
+void kernel_qualified_name(text raw, GString *out);

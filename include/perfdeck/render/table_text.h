@@ -1,0 +1,23 @@
+/* The output formats of a table, and text made safe for each place that it goes to. */
+#pragma once
+
+#include "perfdeck/base/table.h"
+
+typedef enum output_format {
+    FORMAT_TEXT,
+    FORMAT_JSON,
+    FORMAT_CSV,
+    FORMAT_MARKDOWN,
+} output_format;
+
+/* Reads `format` (text, json, csv or md); leaves `*format` alone without one. */
+bool output_format_from(const params *p, output_format *format, GError **err);
+const char *output_content_type(output_format format);
+
+/* Text and Markdown are for people: units, no detail columns. JSON and CSV are exact and whole. */
+void render_table(const table *t, output_format format, GString *out);
+
+/* A report document as a short story for a terminal or Markdown: headline, findings, the first rows
+ * of the lead tables (when `r` is given) and hints. */
+struct report;
+void render_story(const json_t *document, const struct report *r, output_format format, GString *out);
