@@ -1,0 +1,50 @@
+/* What the host was doing while a GPU stood idle. */
+#pragma once
+
+#include "perfdeck/model/trace.h"
+
+typedef enum idle_cause {
+    IDLE_UNKNOWN,  /* the launch of the next activity was not recorded */
+    IDLE_QUEUED,   /* the next activity was already queued, so the host is not to blame */
+    IDLE_PROFILER, /* the profiler's own work */
+    IDLE_CALL,     /* a runtime or driver call */
+    IDLE_OPERATOR,
+    IDLE_PYTHON,
+    IDLE_RANGE,
+    IDLE_UNNAMED, /* the host was late, and no one recorded span covers most of the time */
+    IDLE_CAUSE_COUNT,
+} idle_cause;
+
+extern const char *const idle_cause_names[]; /* "unknown", "queued", "profiler", "call"... */
+
+typedef struct host_work {
+    idle_cause cause;
+    string_id name;  /* of the span; for Python its location; 0 when there is no span */
+    uint32_t span;   /* among the spans of the cause's kind, or NONE */
+    uint32_t thread; /* or NONE */
+    uint32_t frame;  /* the innermost Python frame around most of the time, or NONE */
+} host_work;
+
+/* Remembers where it last looked, so that questions asked in time order take constant time. Start
+ * from `{.trace = t}`. For one thread at a time. */
+typedef struct host_reader {
+    const trace *trace;
+    uint32_t near[SPAN_KIND_COUNT];
+} host_reader;
+
+/* Explains the idle time [from_ns, to_ns) that `next`, an activity, ends. The answer is the
+ * innermost span that covers more than half of the time until that activity was queued, on the
+ * thread that queued it or else on the one that queued the activity before it. The range of a whole
+ * step explains nothing and is never the answer. */
+host_work host_work_before(host_reader *reader, uint32_t next, int64_t from_ns, int64_t to_ns);
+
+/* A label that is never NULL: "cudaMalloc", "aten::item", a Python function such as "detokenize", a
+ * range's text, or a phrase such as "work already queued". Borrowed from the trace. To group the
+ * labels of IDLE_RANGE, see range_family.h. */
+const char *host_work_name(const trace *t, const host_work *work);
+
+/* Its source line, or 0. This walks the stack: ask once for each group, or cache it by `frame`. */
+string_id host_work_site(const trace *t, const host_work *work);
+
+/* The function of a location: "forward" for "model.py:212 forward". Borrowed from it. */
+const char *location_function(const char *location);
