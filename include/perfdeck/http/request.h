@@ -1,0 +1,22 @@
+/* A request, as handlers see it. Everything is borrowed, decoded and valid UTF-8. */
+#pragma once
+
+#include "perfdeck/query/library.h"
+
+typedef struct request request;
+
+const params *request_query(const request *req);
+
+/* What {name} in the route's path matched. */
+const char *request_path_value(const request *req, const char *name);
+
+/* A query parameter that the route cannot do without; ERROR_USAGE when it is absent. */
+const char *request_required(const request *req, const char *name, GError **err);
+
+/* The body of a BODY_JSON route. */
+const json_t *request_json(const request *req);
+
+library *request_library(const request *req);
+
+/* What links start with: the public URL, or the address that the client used. No final slash. */
+const char *request_base_url(const request *req);

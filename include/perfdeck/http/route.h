@@ -1,0 +1,49 @@
+/* Routes are data. The dispatcher applies the guards, access and body rules before a handler runs;
+ * 404, 405 and the API's description come from the same rows. */
+#pragma once
+
+#include "perfdeck/http/request.h"
+#include "perfdeck/http/response.h"
+
+typedef enum route_access {
+    ACCESS_WRITE, /* first, so that a row that says nothing is closed */
+    ACCESS_READ,
+    ACCESS_OPEN,
+} route_access;
+
+typedef enum route_body {
+    BODY_NONE,
+    BODY_JSON,   /* an object: request_json() */
+    BODY_UPLOAD, /* raw or multipart files, spooled to disk */
+} route_body;
+
+typedef enum route_work {
+    WORK_QUICK,    /* runs on the connection's thread */
+    WORK_ANALYSIS, /* opens models or reads many rows: runs in a bounded pool, under a deadline */
+    WORK_CACHED,   /* the same, and the reply follows from the URL and the models of {id} alone */
+} route_work;
+
+/* Returns the response, or NULL with `err` set; the error's kind picks the status. */
+typedef response *(*route_handler)(request *req, GError **err);
+
+#define ROUTE_PARAMETER_LISTS 4
+
+typedef struct route {
+    const char *method; /* GET also answers HEAD */
+    const char *path;   /* {name} matches one segment, and a final {name*} all that is left */
+    route_access access;
+    route_body body;
+    route_work work;
+    route_handler handler;
+    const char *summary;                                /* one line */
+    const parameter *parameters[ROUTE_PARAMETER_LISTS]; /* of the query */
+    const parameter *members;                           /* of a JSON body */
+} route;
+
+/* The groups of rows. Each ends with {0}. */
+extern const route benchmark_routes[] __attribute__((weak));
+extern const route gate_routes[] __attribute__((weak));
+extern const route ranking_routes[] __attribute__((weak));
+extern const route bundle_routes[] __attribute__((weak));
+extern const route compare_routes[] __attribute__((weak));
+extern const route correlation_routes[] __attribute__((weak));

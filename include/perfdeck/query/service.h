@@ -1,0 +1,25 @@
+/* Background work that starts and stops with the daemon. */
+#pragma once
+
+#include "perfdeck/query/library.h"
+
+/* Everything in it lasts until stop() has returned. */
+typedef struct service_context {
+    library *lib;
+    const params *options; /* of `serve`, with their PERFDECK_* variables filled in */
+    const char *base_url;  /* the public URL, or else where the daemon listens; no final slash */
+} service_context;
+
+typedef struct service {
+    const parameter *parameters; /* further options of `serve`; may be NULL */
+    /* Returns its state; NULL without `err` when the options leave it off. */
+    void *(*start)(const service_context *context, GError **err);
+    /* A report's analysis was committed, the first time or again. Called on the thread that an
+     * upload waits for, so only wake something. A crash can lose the call, so look for unfinished
+     * work at start too. May be NULL. */
+    void (*report_ready)(void *state, const char *id);
+    void (*stop)(void *state);
+} service;
+
+extern const service alert_service __attribute__((weak));
+extern const service retention_service;
