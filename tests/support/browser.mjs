@@ -1,0 +1,64 @@
+// Headless Chromium for tests. One browser serves a whole test file.
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import path from "node:path";
+import { chromium } from "playwright-core";
+
+const PROGRAM_NAMES = ["chromium", "chromium-browser", "google-chrome"];
+const FLAGS = [
+  "--disable-gpu",
+  "--disable-quic",
+  "--no-first-run",
+  "--disable-background-networking",
+  "--disable-component-update",
+  "--disable-sync",
+];
+const WAIT_LIMIT_MS = 30_000;
+
+function findChromium() {
+  const folders = process.env.PATH.split(path.delimiter);
+  const candidates = PROGRAM_NAMES.flatMap((name) => folders.map((dir) => path.join(dir, name)));
+  const found = process.env.PERFDECK_CHROMIUM ?? candidates.find((file) => existsSync(file));
+  assert.ok(found, "install Chromium, or name it in PERFDECK_CHROMIUM");
+  return found;
+}
+
+/** A browser to close when done: `const browser = await launchBrowser(); after(() => browser.close())`. */
+export function launchBrowser() {
+  return chromium.launch({ executablePath: findChromium(), args: FLAGS });
+}
+
+/**
+ * Opens `url` in a fresh profile, runs `use(page)`, and fails if the page logged an error or threw.
+ * `expectedErrors` is a pattern for those that the test provokes, such as /status of 422/. Other
+ * options are Playwright's: viewport, colorScheme, offline.
+ */
+export async function withPage(browser, url, use, { expectedErrors, ...options } = {}) {
+  const context = await browser.newContext({ viewport: { width: 1280, height: 900 }, ...options });
+  const errors = [];
+  try {
+    const page = await context.newPage();
+    page.setDefaultTimeout(WAIT_LIMIT_MS);
+    page.on("pageerror", (error) => errors.push(error.stack ?? error.message));
+    page.on("console", (message) => message.type() === "error" && errors.push(message.text()));
+    await page.goto(url);
+    return await use(page);
+  } finally {
+    await context.close();
+    // Checked after a failure too: an error in the page is the likelier cause.
+    const unexpected = errors.filter((error) => !expectedErrors?.test(error));
+    assert.deepEqual(unexpected, [], "the page logged errors");
+  }
+}
+
+/** A table of the page, by its name. */
+export const tableOf = (page, name) => page.locator(`[data-table="${name}"]`);
+
+/** The text of a column's cells in view, once the table has its answer. */
+export async function columnText(table, title) {
+  await table.locator('[role="grid"][aria-busy="false"]').waitFor();
+  const titles = await table.getByRole("columnheader").allTextContents();
+  assert.ok(titles.includes(title), `no column "${title}" among ${titles.join(", ")}`);
+  const position = titles.indexOf(title) + 1;
+  return table.locator(`[role="gridcell"]:nth-child(${position})`).allTextContents();
+}

@@ -1,0 +1,79 @@
+// The JSON documents that the server sends.
+
+export type ColumnType =
+  "text" | "id" | "count" | "duration" | "time" | "bytes" | "percent" | "number" | "flag" | "list";
+
+export interface Column {
+  key: string;
+  title: string;
+  type: ColumnType;
+  /** Left out of the first view. */
+  detail?: boolean;
+}
+
+export type Row = Record<string, unknown>;
+
+export interface TableDocument<R = Row> {
+  name: string;
+  columns: Column[];
+  rows: R[];
+  total: number;
+  /** Why it is empty, or what would make it say more. */
+  note?: string | null;
+}
+
+export interface Finding {
+  code?: string;
+  title: string;
+  evidence: string;
+  next_step: string;
+  site?: string | null;
+  at_stake_ns: number | null;
+  table: string | null;
+  /** The parameters that select its rows. */
+  query?: Record<string, string | number> | null;
+  capture_problem?: boolean;
+}
+
+export interface Message {
+  code: string;
+  message: string;
+}
+
+export interface ReportFile {
+  name: string;
+  format: string;
+  size_bytes: number;
+}
+
+/** What a list of reports says about each. */
+export interface ReportEntry {
+  id: string;
+  name: string;
+  project: string | null;
+  labels: Record<string, string>;
+  created: string;
+  status: "queued" | "analysing" | "ready" | "failed";
+  error?: Message | null;
+  kinds: string[];
+  headline?: string | null;
+  summary: Record<string, unknown>;
+}
+
+export interface ReportDocument extends ReportEntry {
+  notes?: string | null;
+  files: ReportFile[];
+  /** By subject; each screen knows the shape of its own. */
+  details: Record<string, unknown>;
+  findings: Finding[];
+  hints: Message[];
+  warnings: Message[];
+  tables: string[];
+  views: string[];
+  exports: string[];
+}
+
+export interface ReportList {
+  reports: ReportEntry[];
+  total: number;
+}

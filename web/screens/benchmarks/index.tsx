@@ -1,0 +1,6 @@
+// Latest benchmark values and their histories.
+import { ScreenHeader } from "../../components/layout";
+
+export function BenchmarksScreen() {
+  return <ScreenHeader title="Benchmarks" />;
+}
