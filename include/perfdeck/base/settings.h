@@ -34,6 +34,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(settings, settings_free)
 /* The value of option `name` in `given`, else of its PERFDECK_* variable, else NULL. */
 const char *setting_value(const params *given, const char *name);
 
+/* Reads a positive amount such as "500", "64MB" or "1.5G", in powers of 1,000. */
+bool size_from_text(const char *string, int64_t *amount);
+
 /* This process's environment, plus what makes a child perfdeck choose the same settings. */
 GStrv settings_environment(const settings *s);
 

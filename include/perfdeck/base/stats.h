@@ -21,7 +21,7 @@ double median_deviation(const double *values, size_t count, double center);
 
 void sort_doubles(double *values, size_t count);
 
-/* Stably sorts `indexes` by rising keys[index], in linear time. */
+/* Stably sorts `indexes` by rising keys[index]; in linear time if they are nearly in order. */
 void sort_indexes_by_key(uint32_t *indexes, size_t count, const int64_t *keys);
 
 /* Stably sorts `indexes` by groups[index], each below `group_count`. Returns where each group

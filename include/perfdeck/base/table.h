@@ -57,6 +57,9 @@ cell cell_text(const char *string); /* the table copies it; null for NULL or "" 
 cell cell_borrowed(const char *string); /* as cell_text(), for text that outlives the table */
 cell cell_json(json_t *value);      /* the table takes this reference */
 
+cell cell_from_json(const json_t *value); /* `value` stays the caller's, and may be NULL */
+json_t *cell_to_json(cell c);             /* a new reference */
+
 /* The text of a text cell, else NULL; the value of a numeric cell, else NAN. */
 const char *cell_string(cell c);
 double cell_number(cell c);
@@ -105,5 +108,7 @@ void table_slice(table *t, size_t offset, size_t count);
 bool table_arrange(table *t, const params *p, GError **err);
 extern const parameter table_arrange_parameters[];
 
-/* The table document, as a new reference. */
+/* New references: the table document, the same without its rows, and one row. */
 json_t *table_to_json(const table *t);
+json_t *table_head_to_json(const table *t);
+json_t *table_row_to_json(const table *t, size_t row);

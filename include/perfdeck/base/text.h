@@ -52,6 +52,9 @@ bool text_contains(text t, const char *needle);
 /* Without ASCII white space at either end. */
 text text_trim(text t);
 
+/* Without a leading UTF-8 byte-order mark. */
+text text_without_bom(text t);
+
 /* Takes what precedes the first `separator` off `rest`. False once `rest` is empty. */
 bool text_next_part(text *rest, char separator, text *part);
 

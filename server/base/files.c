@@ -1,0 +1,57 @@
+#include "perfdeck/base/files.h"
+
+#include <errno.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#define OPEN_FOLDERS_AT_ONCE 16
+
+bool write_all(int fd, const void *data, size_t size, const char *name, GError **err)
+{
+    for (const char *next = data; size > 0;) {
+        ssize_t written = write(fd, next, size);
+        if (written < 0 && errno != EINTR)
+            return fail_errno(err, "writing %s", name);
+        next += MAX(written, 0);
+        size -= MAX(written, 0);
+    }
+    return true;
+}
+
+static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status,
+                        G_GNUC_UNUSED int type, G_GNUC_UNUSED struct FTW *position)
+{
+    remove(path);
+    return 0;
+}
+
+void remove_tree(const char *path)
+{
+    nftw(path, remove_entry, OPEN_FOLDERS_AT_ONCE, FTW_DEPTH | FTW_PHYS);
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+GStrv list_folder(const char *path, GError **err)
+{
+    g_autoptr(GDir) folder = g_dir_open(path, 0, err);
+    if (!folder)
+        return NULL;
+    GPtrArray *names = g_ptr_array_new();
+    for (const char *name; (name = g_dir_read_name(folder));)
+        g_ptr_array_add(names, g_strdup(name));
+    g_ptr_array_sort(names, compare_names);
+    g_ptr_array_add(names, NULL);
+    return (GStrv)g_ptr_array_free(names, FALSE);
+}
+
+const char *base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}

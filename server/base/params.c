@@ -1,0 +1,153 @@
+#include "perfdeck/base/params.h"
+
+#include "perfdeck/base/text.h"
+
+#include <inttypes.h>
+
+struct params {
+    GPtrArray *names;
+    GPtrArray *values;
+};
+
+params *params_new(void)
+{
+    params *p = g_new(params, 1);
+    p->names = g_ptr_array_new_with_free_func(g_free);
+    p->values = g_ptr_array_new_with_free_func(g_free);
+    return p;
+}
+
+params *params_copy(const params *p)
+{
+    params *copy = params_new();
+    for (size_t i = 0; i < params_count(p); i++)
+        params_add(copy, params_name_at(p, i), params_value_at(p, i));
+    return copy;
+}
+
+void params_free(params *p)
+{
+    if (!p)
+        return;
+    g_ptr_array_unref(p->names);
+    g_ptr_array_unref(p->values);
+    g_free(p);
+}
+
+void params_add(params *p, const char *name, const char *value)
+{
+    g_ptr_array_add(p->names, g_strdup(name));
+    g_ptr_array_add(p->values, g_strdup(value ? value : ""));
+}
+
+void params_set(params *p, const char *name, const char *value)
+{
+    g_autofree char *kept = g_strdup(value); /* it may be one of those removed */
+    for (size_t i = params_count(p); i-- > 0;) {
+        if (g_str_equal(params_name_at(p, i), name)) {
+            g_ptr_array_remove_index(p->names, i);
+            g_ptr_array_remove_index(p->values, i);
+        }
+    }
+    if (kept)
+        params_add(p, name, kept);
+}
+
+size_t params_count(const params *p)
+{
+    return p ? p->names->len : 0;
+}
+
+const char *params_name_at(const params *p, size_t index)
+{
+    return p->names->pdata[index];
+}
+
+const char *params_value_at(const params *p, size_t index)
+{
+    return p->values->pdata[index];
+}
+
+static bool gives(const params *p, size_t index, const char *name)
+{
+    return g_str_equal(params_name_at(p, index), name) && *params_value_at(p, index);
+}
+
+const char *params_get(const params *p, const char *name)
+{
+    for (size_t i = params_count(p); i-- > 0;) {
+        if (gives(p, i, name))
+            return params_value_at(p, i);
+    }
+    return NULL;
+}
+
+GStrv params_get_all(const params *p, const char *name)
+{
+    g_autoptr(GStrvBuilder) values = g_strv_builder_new();
+    for (size_t i = 0; i < params_count(p); i++) {
+        if (gives(p, i, name))
+            g_strv_builder_add(values, params_value_at(p, i));
+    }
+    return g_strv_builder_end(values);
+}
+
+bool params_int(const params *p, const char *name, int64_t min, int64_t max, int64_t *value,
+                GError **err)
+{
+    const char *given = params_get(p, name);
+    int64_t parsed;
+    if (!given)
+        return true;
+    if (!text_to_int(text_of(given), &parsed))
+        return fail(err, ERROR_USAGE, "%s must be a whole number, not \"%s\"", name, given);
+    if (parsed < min)
+        return fail(err, ERROR_USAGE, "%s must be at least %" PRId64 ", not %s", name, min, given);
+    if (parsed > max)
+        return fail(err, ERROR_USAGE, "%s must be at most %" PRId64 ", not %s", name, max, given);
+    *value = parsed;
+    return true;
+}
+
+bool params_real(const params *p, const char *name, double min, double max, double *value,
+                 GError **err)
+{
+    const char *given = params_get(p, name);
+    double parsed;
+    if (!given)
+        return true;
+    if (!text_to_double(text_of(given), &parsed))
+        return fail(err, ERROR_USAGE, "%s must be a number, not \"%s\"", name, given);
+    if (parsed < min)
+        return fail(err, ERROR_USAGE, "%s must be at least %g, not %s", name, min, given);
+    if (parsed > max)
+        return fail(err, ERROR_USAGE, "%s must be at most %g, not %s", name, max, given);
+    *value = parsed;
+    return true;
+}
+
+bool params_flag(const params *p, const char *name, bool *value, GError **err)
+{
+    static const char *const off_then_on[] = {"0", "1", "false", "true", "no", "yes", NULL};
+    int choice = *value;
+    if (!params_choice(p, name, off_then_on, &choice, err))
+        return false;
+    *value = choice % 2;
+    return true;
+}
+
+bool params_choice(const params *p, const char *name, const char *const *choices, int *value,
+                   GError **err)
+{
+    const char *given = params_get(p, name);
+    if (!given)
+        return true;
+    for (int i = 0; choices[i]; i++) {
+        if (g_ascii_strcasecmp(given, choices[i]) == 0) {
+            *value = i;
+            return true;
+        }
+    }
+    g_autofree char *listed = g_strjoinv(", ", (char **)choices);
+    return fail(err, ERROR_USAGE, "%s must be one of %s; not \"%s\"", name, listed, given);
+}

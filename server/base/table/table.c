@@ -1,0 +1,177 @@
+/* Filling a table and reading it back. */
+#include "table_private.h"
+
+#define STRING_BLOCK_BYTES 16384
+
+static void release_json(void *value)
+{
+    json_decref(value);
+}
+
+table *table_new(const char *name, const column *columns, size_t column_count)
+{
+    table *t = g_new0(table, 1);
+    t->strings = g_string_chunk_new(STRING_BLOCK_BYTES);
+    t->name = g_string_chunk_insert(t->strings, name);
+    t->columns = g_memdup2(columns, column_count * sizeof *columns);
+    t->column_count = column_count;
+    for (size_t i = 0; i < column_count; i++) {
+        t->columns[i].key = g_string_chunk_insert(t->strings, columns[i].key);
+        t->columns[i].title = g_string_chunk_insert(t->strings, columns[i].title);
+    }
+    t->cells = g_array_new(FALSE, FALSE, sizeof(cell));
+    t->order = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    t->json_cells = g_ptr_array_new_with_free_func(release_json);
+    t->extras = json_object();
+    return t;
+}
+
+void table_free(table *t)
+{
+    if (!t)
+        return;
+    g_string_chunk_free(t->strings);
+    g_free(t->columns);
+    g_array_unref(t->cells);
+    g_array_unref(t->order);
+    g_ptr_array_unref(t->json_cells);
+    g_free(t->note);
+    json_decref(t->extras);
+    g_free(t);
+}
+
+void table_add_row(table *t, const cell *cells, size_t count)
+{
+    g_assert(count == t->column_count);
+    uint32_t row = t->cells->len / count;
+    g_array_append_val(t->order, row);
+    g_array_append_vals(t->cells, cells, count);
+    cell *added = &g_array_index(t->cells, cell, row * count);
+    for (size_t i = 0; i < count; i++) {
+        if (added[i].kind == CELL_TEXT)
+            added[i].string = g_string_chunk_insert(t->strings, added[i].string);
+        else if (added[i].kind == CELL_JSON)
+            g_ptr_array_add(t->json_cells, added[i].json);
+    }
+}
+
+void table_add_object(table *t, const json_t *row)
+{
+    g_autofree cell *cells = g_new(cell, t->column_count);
+    for (size_t i = 0; i < t->column_count; i++)
+        cells[i] = cell_from_json(json_object_get(row, t->columns[i].key));
+    table_add_row(t, cells, t->column_count);
+}
+
+void table_set_note(table *t, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *earlier = t->note;
+    t->note = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+}
+
+const char *table_note(const table *t)
+{
+    return t->note;
+}
+
+json_t *table_extras(const table *t)
+{
+    return t->extras;
+}
+
+const char *table_name(const table *t)
+{
+    return t->name;
+}
+
+size_t table_column_count(const table *t)
+{
+    return t->column_count;
+}
+
+const column *table_column(const table *t, size_t index)
+{
+    return &t->columns[index];
+}
+
+int table_find_column(const table *t, const char *key)
+{
+    for (size_t i = 0; i < t->column_count; i++) {
+        if (g_str_equal(t->columns[i].key, key))
+            return (int)i;
+    }
+    return -1;
+}
+
+const char *column_type_name(column_type type)
+{
+    static const char *const names[] = {
+        [COLUMN_TEXT] = "text",       [COLUMN_ID] = "id",         [COLUMN_COUNT] = "count",
+        [COLUMN_DURATION] = "duration", [COLUMN_TIME] = "time",   [COLUMN_BYTES] = "bytes",
+        [COLUMN_PERCENT] = "percent", [COLUMN_NUMBER] = "number", [COLUMN_FLAG] = "flag",
+        [COLUMN_LIST] = "list",
+    };
+    return names[type];
+}
+
+size_t table_row_count(const table *t)
+{
+    return t->order->len;
+}
+
+size_t table_total(const table *t)
+{
+    return t->order->len + t->paged_out;
+}
+
+cell table_cell(const table *t, size_t row, size_t column_index)
+{
+    return stored_row(t, g_array_index(t->order, uint32_t, row))[column_index];
+}
+
+cell table_get(const table *t, size_t row, const char *key)
+{
+    int index = table_find_column(t, key);
+    return index < 0 ? cell_null() : table_cell(t, row, index);
+}
+
+static json_t *columns_to_json(const table *t)
+{
+    json_t *columns = json_array();
+    for (const column *c = t->columns; c < t->columns + t->column_count; c++) {
+        json_array_append_new(columns, json_pack("{so so ss sb}", "key", json_text(c->key), "title",
+                                                 json_text(c->title), "type",
+                                                 column_type_name(c->type), "detail", c->detail));
+    }
+    return columns;
+}
+
+json_t *table_row_to_json(const table *t, size_t row)
+{
+    json_t *object = json_object();
+    for (size_t i = 0; i < t->column_count; i++)
+        json_object_set_new(object, t->columns[i].key, cell_to_json(table_cell(t, row, i)));
+    return object;
+}
+
+json_t *table_head_to_json(const table *t)
+{
+    json_t *document = json_pack("{ss so sI}", "name", t->name, "columns", columns_to_json(t),
+                                 "total", (json_int_t)table_total(t));
+    if (t->note)
+        json_object_set_new(document, "note", json_text(t->note));
+    json_object_update_missing(document, t->extras);
+    return document;
+}
+
+json_t *table_to_json(const table *t)
+{
+    json_t *document = table_head_to_json(t), *rows = json_array();
+    for (size_t row = 0; row < table_row_count(t); row++)
+        json_array_append_new(rows, table_row_to_json(t, row));
+    json_object_set_new(document, "rows", rows);
+    return document;
+}
