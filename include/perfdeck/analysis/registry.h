@@ -40,6 +40,9 @@ typedef struct analysis_family {
 const analysis *analysis_at(size_t index);
 analysis_kind analysis_kind_of(const analysis *a);
 
+/* The names that a report has data for, to g_strfreev(). */
+GStrv analysis_names(const report *r, analysis_kind kind);
+
 /* ERROR_NOT_FOUND, listing what the report does have, when it has no such analysis. */
 const analysis *analysis_find(const report *r, analysis_kind kind, const char *name, GError **err);
 

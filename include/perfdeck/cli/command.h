@@ -37,5 +37,8 @@ int cli_main(int argc, char **argv);
  * error. A terminal sees progress meanwhile. */
 struct report *cli_import(const char *const *inputs, const invocation *call, GError **err);
 
+/* Prints "<level>: <message>" to standard error, safe for a terminal. */
+void cli_report(const char *level, const char *message);
+
 /* Writes to standard output, and fails if that cannot take it. */
 bool cli_print(const GString *output, GError **err);

@@ -24,6 +24,9 @@ typedef bool (*input_visitor)(input_file *in, void *context, GError **err);
 bool input_walk(const input_source *source, const settings *s, int64_t *produced,
                 input_visitor visit, void *context, GError **err);
 
+/* Whether these first bytes are those of a tar or zip archive. */
+bool input_is_archive(text head);
+
 const char *input_name(const input_file *in); /* UTF-8; relative to its folder or archive */
 int64_t input_size_bytes(const input_file *in); /* as stored, or UNKNOWN */
 int64_t input_modified_s(const input_file *in); /* Unix time */

@@ -14,6 +14,9 @@ typedef enum output_format {
 bool output_format_from(const params *p, output_format *format, GError **err);
 const char *output_content_type(output_format format);
 
+/* Appends users' text, escaped for Markdown or else for a terminal. */
+void append_for_format(GString *out, const char *string, output_format format);
+
 /* Text and Markdown are for people: units, no detail columns. JSON and CSV are exact and whole. */
 void render_table(const table *t, output_format format, GString *out);
 

@@ -1,0 +1,80 @@
+#include "perfdeck/analysis/overview.h"
+
+#include "families.h"
+
+void overview_add_kind(overview *o, const char *kind)
+{
+    for (size_t i = 0; i < json_array_size(o->kinds); i++) {
+        if (g_str_equal(json_string_value(json_array_get(o->kinds, i)), kind))
+            return;
+    }
+    json_array_append_new(o->kinds, json_string(kind));
+}
+
+void overview_add_headline(overview *o, const char *format, ...)
+{
+    if (o->headline->len)
+        g_string_append_c(o->headline, ' ');
+    va_list arguments;
+    va_start(arguments, format);
+    g_string_append_vprintf(o->headline, format, arguments);
+    va_end(arguments);
+}
+
+void overview_add_hint(overview *o, const char *code, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    json_array_append_new(o->hints,
+                          json_pack("{ss so}", "code", code, "message", json_text(message)));
+}
+
+static bool outranks(const finding *f, const json_t *listed)
+{
+    bool listed_capture_problem = json_is_true(json_object_get(listed, "capture_problem"));
+    if (f->capture_problem != listed_capture_problem)
+        return f->capture_problem;
+    return f->at_stake_ns > json_get_int(listed, "at_stake_ns");
+}
+
+void overview_add_finding(overview *o, const finding *f)
+{
+    size_t at = json_array_size(o->findings);
+    while (at > 0 && outranks(f, json_array_get(o->findings, at - 1)))
+        at--;
+    json_t *entry = json_pack(
+        "{so so so so so so so so? sb}", "code", json_text(f->code), "title", json_text(f->title),
+        "evidence", json_text(f->evidence), "next_step", json_text(f->next_step), "site",
+        json_text(f->site && *f->site ? f->site : NULL), "at_stake_ns",
+        json_int_or_null(f->at_stake_ns), "table", json_text(f->table), "query", f->query,
+        "capture_problem", f->capture_problem);
+    json_array_insert_new(o->findings, at, entry);
+}
+
+static json_t *available_names(const report *r, analysis_kind kind)
+{
+    g_auto(GStrv) names = analysis_names(r, kind);
+    json_t *list = json_array();
+    for (char **name = names; *name; name++)
+        json_array_append_new(list, json_string(*name));
+    return list;
+}
+
+json_t *report_overview(const report *r, json_t **kept)
+{
+    g_autoptr(GString) headline = g_string_new(NULL);
+    g_autoptr(json_t) ledgers = json_object();
+    overview o = {json_array(), headline,     json_object(), json_object(),
+                  json_array(), json_array(), json_array(),  ledgers};
+    describe_families(r, &o);
+    if (kept)
+        *kept = json_incref(ledgers);
+    return json_pack("{so so so so so so so so so so so so}", "kinds", o.kinds, "headline",
+                     json_text(headline->str), "summary", o.summary, "findings", o.findings,
+                     "warnings", json_deep_copy(report_warnings(r)), "hints", o.hints, "files",
+                     json_deep_copy(report_files(r)), "tables", available_names(r, ANALYSIS_TABLE),
+                     "lead_tables", o.lead_tables, "views", available_names(r, ANALYSIS_VIEW),
+                     "exports", available_names(r, ANALYSIS_EXPORT), "details", o.details);
+}

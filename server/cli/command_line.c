@@ -1,0 +1,120 @@
+#include "command_line.h"
+
+typedef struct parser {
+    GOptionContext *context;
+    GStringChunk *spellings; /* GLib borrows the option names */
+    GHashTable *declared;
+    params *options;
+} parser;
+
+static gboolean take_option(const char *spelling, const char *value, void *options,
+                            G_GNUC_UNUSED GError **err)
+{
+    g_autofree char *name = g_strdelimit(g_strdup(spelling + strlen("--")), "-", '_');
+    params_add(options, name, value ? value : "1");
+    return TRUE;
+}
+
+static void declare(parser *p, GOptionGroup *group, const char *spelling, const parameter *option,
+                    int flags)
+{
+    char *kept = g_string_chunk_insert(p->spellings, spelling);
+    if (!g_hash_table_add(p->declared, kept))
+        return;
+    /* As file names, values pass through as the bytes that they are. */
+    flags |= option->value ? G_OPTION_FLAG_FILENAME : G_OPTION_FLAG_NO_ARG;
+    GOptionEntry entries[] = {
+        {kept, 0, flags, G_OPTION_ARG_CALLBACK, (void *)take_option, option->help, option->value},
+        {0},
+    };
+    g_option_group_add_entries(group, entries);
+}
+
+/* Both --from-ns and --from_ns work, so that a query can be pasted. */
+static void declare_all(parser *p, GOptionGroup *group, const parameter *options)
+{
+    for (const parameter *option = options; option && option->name; option++) {
+        g_autofree char *dashed = g_strdelimit(g_strdup(option->name), "_", '-');
+        declare(p, group, dashed, option, 0);
+        declare(p, group, option->name, option, G_OPTION_FLAG_HIDDEN);
+    }
+}
+
+static GOptionGroup *add_group(parser *p, const char *name, const char *title, const char *help)
+{
+    GOptionGroup *group = g_option_group_new(name, title, help, p->options, NULL);
+    g_option_context_add_group(p->context, group);
+    return group;
+}
+
+static void declare_command(parser *p, const command *c)
+{
+    GOptionGroup *own = g_option_group_new(c->name, "Options:", "", p->options, NULL);
+    g_option_context_set_main_group(p->context, own);
+    declare_all(p, own, c->parameters);
+    declare_all(p, add_group(p, "limits", "Limits and rules (each also a PERFDECK_* variable):",
+                             "Show the limits and rules"),
+                settings_parameters);
+    if (!c->more_parameters)
+        return;
+    g_autoptr(GPtrArray) lists = g_ptr_array_new();
+    c->more_parameters(lists);
+    GOptionGroup *more = add_group(p, "parameters", "Parameters:", "Show further parameters");
+    for (guint i = 0; i < lists->len; i++)
+        declare_all(p, more, lists->pdata[i]);
+}
+
+static void describe_command(GOptionContext *context, const command *c)
+{
+    g_autoptr(GString) help = g_string_new(NULL);
+    if (c->more_help)
+        c->more_help(help);
+    g_string_append(help, c->examples ? "Examples:\n" : "");
+    g_auto(GStrv) examples = g_strsplit(c->examples ? c->examples : "", "\n", -1);
+    for (char **example = examples; *example; example++) {
+        if (*g_strstrip(*example))
+            g_string_append_printf(help, "  %s\n", *example);
+    }
+    g_option_context_set_summary(context, c->summary);
+    g_option_context_set_description(context, help->str);
+}
+
+static void split_at_dashes(char **words, command_line *line)
+{
+    g_autoptr(GStrvBuilder) before = g_strv_builder_new();
+    for (; *words && !g_str_equal(*words, "--"); words++)
+        g_strv_builder_add(before, *words);
+    line->arguments = g_strv_builder_end(before);
+    line->after_dashes = *words ? g_strdupv(words + 1) : NULL;
+}
+
+command_line *command_line_parse(const command *c, char **words, GError **err)
+{
+    g_autoptr(command_line) line = g_new0(command_line, 1);
+    line->options = params_new();
+    split_at_dashes(words, line);
+
+    g_autofree char *program = g_strconcat("perfdeck ", c->name, NULL);
+    g_set_prgname(program);
+    g_autoptr(GOptionContext) context = g_option_context_new(c->usage);
+    g_autoptr(GStringChunk) spellings = g_string_chunk_new(1024);
+    g_autoptr(GHashTable) declared = g_hash_table_new(g_str_hash, g_str_equal);
+    declare_command(&(parser){context, spellings, declared, line->options}, c);
+    describe_command(context, c);
+    g_autoptr(GError) problem = NULL;
+    if (!g_option_context_parse_strv(context, &line->arguments, &problem)) {
+        fail(err, ERROR_USAGE, "%s; see %s --help", problem->message, program);
+        return NULL;
+    }
+    g_auto(GStrv) with_name = line->arguments;
+    line->arguments = g_strdupv(with_name + 1);
+    return g_steal_pointer(&line);
+}
+
+void command_line_free(command_line *line)
+{
+    g_strfreev(line->arguments);
+    g_strfreev(line->after_dashes);
+    params_free(line->options);
+    g_free(line);
+}

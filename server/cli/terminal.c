@@ -1,0 +1,60 @@
+/* What commands share at the terminal: reading inputs with progress, and printing results. */
+#include "perfdeck/cli/command.h"
+#include "perfdeck/import/import.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+/* Most inputs are done before the first tick, and then nothing is shown. */
+#define TICK_US (G_USEC_PER_SEC / 2)
+#define CLEAR_LINE "\r\033[K"
+
+static void *show_progress(void *finished)
+{
+    int64_t start_us = g_get_monotonic_time();
+    while (!g_async_queue_timeout_pop(finished, TICK_US))
+        fprintf(stderr, CLEAR_LINE "Reading... %.1f s",
+                (double)(g_get_monotonic_time() - start_us) / G_USEC_PER_SEC);
+    fputs(CLEAR_LINE, stderr);
+    return NULL;
+}
+
+static report *import_with_progress(const GArray *sources, const invocation *call, GError **err)
+{
+    g_autoptr(GAsyncQueue) finished = g_async_queue_new();
+    GThread *ticker = isatty(STDERR_FILENO) ? g_thread_new("progress", show_progress, finished) : NULL;
+    report *r = import_report((input_source *)sources->data, sources->len, call->options,
+                              call->settings, err);
+    g_async_queue_push(finished, finished);
+    if (ticker)
+        g_thread_join(ticker);
+    return r;
+}
+
+static void add_sources(GArray *sources, const char *const *paths, bool is_mapping)
+{
+    for (; *paths; paths++) {
+        input_source source = {g_str_equal(*paths, "-") ? "/dev/stdin" : *paths, NULL, is_mapping};
+        g_array_append_val(sources, source);
+    }
+}
+
+report *cli_import(const char *const *inputs, const invocation *call, GError **err)
+{
+    g_auto(GStrv) mappings = params_get_all(call->options, "mapping");
+    g_autoptr(GArray) sources = g_array_new(FALSE, FALSE, sizeof(input_source));
+    add_sources(sources, inputs, false);
+    add_sources(sources, (const char *const *)mappings, true);
+    report *r = import_with_progress(sources, call, err);
+    for (size_t i = 0; r && i < json_array_size(report_warnings(r)); i++)
+        cli_report("warning", json_get_text(json_array_get(report_warnings(r), i), "message"));
+    return r;
+}
+
+bool cli_print(const GString *output, GError **err)
+{
+    if (fwrite(output->str, 1, output->len, stdout) != output->len || fflush(stdout) != 0 ||
+        ferror(stdout))
+        return fail_errno(err, "writing the result");
+    return true;
+}

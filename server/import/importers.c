@@ -1,0 +1,53 @@
+/* The importer table. Finishing steps run in this order. */
+#include "families.h"
+
+#define PENDING __attribute__((weak))
+extern const importer_family trace_importers PENDING;
+extern const importer_family nsys_importers PENDING;
+extern const importer_family nsys_stats_importers PENDING;
+extern const importer_family timeline_importers PENDING;
+extern const importer_family engine_importers PENDING;
+extern const importer_family benchmark_importers PENDING;
+extern const importer_family triage_text_importers PENDING;
+extern const importer_family function_importers PENDING;
+
+static const importer_family *const families[] = {
+    &trace_importers,     &nsys_importers,        &nsys_stats_importers, &timeline_importers,
+    &engine_importers,    &benchmark_importers,   &triage_text_importers, &function_importers,
+};
+
+const importer *importer_at(size_t index)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(families); i++) {
+        if (!families[i])
+            continue;
+        for (const importer *const *row = families[i]->importers; *row; row++) {
+            if (index-- == 0)
+                return *row;
+        }
+    }
+    return NULL;
+}
+
+const importer *importer_for(text head, const char *file_name)
+{
+    const importer *best = NULL, *candidate;
+    confidence best_score = CONFIDENCE_NONE;
+    for (size_t i = 0; best_score < CONFIDENCE_CERTAIN && (candidate = importer_at(i)); i++) {
+        confidence score = candidate->sniff(head, file_name);
+        if (score > best_score) {
+            best = candidate;
+            best_score = score;
+        }
+    }
+    return best;
+}
+
+bool finish_families(import_job *job, GError **err)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(families); i++) {
+        if (families[i] && families[i]->finish && !families[i]->finish(job, err))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,62 @@
+/* Says what a file that no importer takes seems to be. */
+#include "perfdeck/import/import.h"
+
+static const struct {
+    const char *magic;
+    const char *description;
+} known_starts[] = {
+    {"\xff\xfe", "it is UTF-16 text; save it as UTF-8"},
+    {"\xfe\xff", "it is UTF-16 text; save it as UTF-8"},
+    {"BZh", "it is compressed with bzip2; use gzip, zstd or xz"},
+    {"7z\xbc\xaf", "it is a 7-Zip archive; use tar or zip"},
+    {"\x1f\x8b", "it is compressed several times over; compress it once"},
+    {"SQLite format 3", "it is an SQLite database, but not an Nsight Systems export"},
+    {"version https://git-lfs", "it is a Git LFS pointer; fetch the file with git lfs pull"},
+    {"\x89PNG", "it is a PNG image"},
+    {"\xff\xd8\xff", "it is a JPEG image"},
+    {"%PDF", "it is a PDF document"},
+    {"\x80\x02", "it seems to be a Python pickle, such as a memory snapshot"},
+    {"\x80\x04", "it seems to be a Python pickle, such as a memory snapshot"},
+    {"\x80\x05", "it seems to be a Python pickle, such as a memory snapshot"},
+    {"PERFILE2", "it is a perf.data file; upload the output of perf report --stdio"},
+};
+
+static bool is_binary(text head)
+{
+    for (size_t i = 0; i < head.size; i++) {
+        if ((unsigned char)head.data[i] < '\a')
+            return true;
+    }
+    return false;
+}
+
+static const char *describe_json(text head)
+{
+    if (text_contains(head, "\"nodes\"") && text_contains(head, "\"schema\""))
+        return "it is a PyTorch execution trace, a graph of operators with no trace events; upload "
+               "the file that export_chrome_trace() writes";
+    return "it is JSON, but holds no trace events and is no other format that perfdeck reads";
+}
+
+const char *describe_unknown_file(text head)
+{
+    text content = text_trim(head);
+    if (!content.size)
+        return "the file is empty";
+    for (size_t i = 0; i < G_N_ELEMENTS(known_starts); i++) {
+        if (text_starts_with(head, known_starts[i].magic))
+            return known_starts[i].description;
+    }
+    if (input_is_archive(head))
+        return "it is an archive inside an archive, and the limit is one level; unpack the outer one";
+    if (is_binary(head) && head.data[0] == '\n') /* the tag of a TracePacket */
+        return "it seems to be a Perfetto .pftrace; export the profile to a path that ends in "
+               ".json.gz, which gives JSON";
+    if (is_binary(head))
+        return "it is binary data of no format that perfdeck reads";
+    if (content.data[0] == '{' || content.data[0] == '[')
+        return describe_json(head);
+    if (content.data[0] == '<')
+        return "it is an HTML or XML page, perhaps saved in place of a download";
+    return "it is text of no format that perfdeck reads";
+}

@@ -1,0 +1,209 @@
+/* The three ways to read one file: by windows, whole, or by path. */
+#include "input_file.h"
+
+#include "perfdeck/base/files.h"
+#include "perfdeck/base/units.h"
+
+#include <unistd.h>
+
+struct input_file {
+    input_entry entry;
+    char *name;
+    byte_stream *stream;
+    size_t piece_bytes;
+    read_ahead *ahead;
+    chunk *current;  /* holds the window, unless... */
+    GString *spill;  /* ...a record too long for the headroom has moved it here */
+    text window;
+    bool at_end;
+    char *contents;
+    char *temporary_path;
+};
+
+input_file *input_file_new(byte_stream *stream, const input_entry *entry)
+{
+    input_file *in = g_new0(input_file, 1);
+    in->entry = *entry;
+    in->name = text_to_utf8(text_of(entry->name));
+    in->stream = stream;
+    in->window = TEXT("");
+    return in;
+}
+
+input_file *input_from_memory(const char *name, text bytes, size_t piece_bytes, const settings *s)
+{
+    input_entry entry = {.name = name, .size_bytes = (int64_t)bytes.size};
+    input_file *in = input_file_new(stream_from_memory(bytes, s), &entry);
+    in->piece_bytes = piece_bytes;
+    return in;
+}
+
+void input_free(input_file *in)
+{
+    if (!in)
+        return;
+    g_clear_pointer(&in->ahead, read_ahead_free);
+    stream_free(in->stream);
+    if (in->spill)
+        g_string_free(in->spill, TRUE);
+    if (in->temporary_path)
+        unlink(in->temporary_path);
+    g_free(in->temporary_path);
+    g_free(in->contents);
+    g_free(in->name);
+    g_free(in);
+}
+
+const char *input_name(const input_file *in)
+{
+    return in->name;
+}
+
+int64_t input_size_bytes(const input_file *in)
+{
+    return in->entry.size_bytes;
+}
+
+int64_t input_modified_s(const input_file *in)
+{
+    return in->entry.modified_s;
+}
+
+bool input_is_member(const input_file *in)
+{
+    return in->entry.is_member;
+}
+
+const settings *input_settings(const input_file *in)
+{
+    return in->stream->settings;
+}
+
+text input_head(const input_file *in)
+{
+    return text_without_bom(stream_peek(in->stream, INPUT_HEAD_BYTES));
+}
+
+bool input_at_end(const input_file *in)
+{
+    return in->at_end;
+}
+
+const char *input_damage(const input_file *in)
+{
+    return in->ahead && !in->at_end ? NULL : stream_damage(in->stream);
+}
+
+static chunk *next_chunk(input_file *in)
+{
+    if (!in->ahead)
+        in->ahead = read_ahead_new(in->stream, in->piece_bytes);
+    chunk *next = read_ahead_next(in->ahead);
+    in->at_end = next->is_last;
+    if (in->entry.produced)
+        *in->entry.produced += (int64_t)next->size;
+    return next;
+}
+
+static void slide_window(input_file *in, text kept)
+{
+    chunk *next = next_chunk(in);
+    memcpy(next->data - kept.size, kept.data, kept.size);
+    read_ahead_release(in->ahead, in->current);
+    in->current = next;
+    in->window = (text){next->data - kept.size, kept.size + next->size};
+}
+
+/* Doubles the window, so that a reader that starts its record again does linear work in all. */
+static void grow_window(input_file *in, text kept)
+{
+    GString *grown = g_string_new_len(kept.data, (gssize)kept.size);
+    read_ahead_release(in->ahead, g_steal_pointer(&in->current));
+    while (grown->len < 2 * kept.size && !in->at_end) {
+        chunk *next = next_chunk(in);
+        g_string_append_len(grown, next->data, (gssize)next->size);
+        read_ahead_release(in->ahead, next);
+    }
+    static const char padding[INPUT_PADDING];
+    g_string_append_len(grown, padding, sizeof padding);
+    if (in->spill)
+        g_string_free(in->spill, TRUE);
+    in->spill = grown;
+    in->window = (text){grown->str, grown->len - sizeof padding};
+}
+
+bool input_advance(input_file *in, size_t keep, text *window, GError **err)
+{
+    text kept = text_after(in->window, in->window.size - keep);
+    if (in->at_end)
+        in->window = kept;
+    else if (keep <= CHUNK_HEADROOM)
+        slide_window(in, kept);
+    else
+        grow_window(in, kept);
+    *window = in->window;
+    if (in->at_end && !stream_check(in->stream, err))
+        return false;
+    return !in->entry.produced ||
+           settings_allow(input_settings(in), LIMIT_DECOMPRESSED_BYTES, *in->entry.produced, err);
+}
+
+static bool require_whole(const input_file *in, GError **err)
+{
+    const char *damage = input_damage(in);
+    return !damage || fail(err, ERROR_INPUT, "%s; copy the file again", damage);
+}
+
+static void drop_carriage_returns(GString *contents)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < contents->len; i++) {
+        if (contents->str[i] != '\r' || contents->str[i + 1] != '\n')
+            contents->str[kept++] = contents->str[i];
+    }
+    g_string_truncate(contents, kept);
+}
+
+bool input_read_text(input_file *in, text *contents, GError **err)
+{
+    g_autoptr(GString) raw = g_string_new(NULL);
+    for (text window; !in->contents && !in->at_end;) {
+        if (!input_advance(in, 0, &window, err) ||
+            !settings_allow(input_settings(in), LIMIT_DOCUMENT_BYTES,
+                            (int64_t)(raw->len + window.size), err))
+            return false;
+        g_string_append_len(raw, window.data, (gssize)window.size);
+    }
+    if (!require_whole(in, err))
+        return false;
+    if (memchr(raw->str, '\r', raw->len))
+        drop_carriage_returns(raw);
+    if (!in->contents)
+        in->contents = text_to_utf8(text_without_bom((text){raw->str, raw->len}));
+    *contents = text_of(in->contents);
+    return true;
+}
+
+static bool copy_to(input_file *in, int fd, GError **err)
+{
+    for (text window; !in->at_end;) {
+        if (!input_advance(in, 0, &window, err) ||
+            !write_all(fd, window.data, window.size, "a temporary copy", err))
+            return false;
+    }
+    return require_whole(in, err);
+}
+
+const char *input_seekable_path(input_file *in, GError **err)
+{
+    if (in->entry.plain_path)
+        return in->entry.plain_path;
+    if (in->temporary_path)
+        return in->temporary_path;
+    int fd = g_file_open_tmp("perfdeck-XXXXXX", &in->temporary_path, err);
+    if (fd < 0)
+        return NULL;
+    bool copied = copy_to(in, fd, err);
+    close(fd);
+    return copied ? in->temporary_path : NULL;
+}
