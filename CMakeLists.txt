@@ -23,9 +23,10 @@ find_library(IBERTY_LIBRARY iberty REQUIRED)
 add_library(common INTERFACE)
 target_include_directories(common INTERFACE include)
 target_compile_definitions(common INTERFACE _GNU_SOURCE PERFDECK_VERSION="${PROJECT_VERSION}")
+# -fwrapv: sums of absurd times from a damaged file must be wrong at worst, never undefined.
 target_compile_options(common INTERFACE
   -Wall -Wextra -Wshadow -Wformat=2 -Wvla -Wstrict-prototypes -Wmissing-prototypes
-  -Wno-missing-field-initializers -fstack-protector-strong
+  -Wno-missing-field-initializers -fstack-protector-strong -fwrapv
   $<$<BOOL:${PERFDECK_WERROR}>:-Werror>)
 target_link_libraries(common INTERFACE
   PkgConfig::LIBRARIES ${CSV_LIBRARY} ${IBERTY_LIBRARY} Threads::Threads m)

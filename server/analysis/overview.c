@@ -44,12 +44,12 @@ void overview_add_finding(overview *o, const finding *f)
     size_t at = json_array_size(o->findings);
     while (at > 0 && outranks(f, json_array_get(o->findings, at - 1)))
         at--;
-    json_t *entry = json_pack(
-        "{so so so so so so so so? sb}", "code", json_text(f->code), "title", json_text(f->title),
-        "evidence", json_text(f->evidence), "next_step", json_text(f->next_step), "site",
-        json_text(f->site && *f->site ? f->site : NULL), "at_stake_ns",
-        json_int_or_null(f->at_stake_ns), "table", json_text(f->table), "query", f->query,
-        "capture_problem", f->capture_problem);
+    json_t *entry =
+        json_pack("{so so so so so so so so? sb}", "code", json_text(f->code), "title",
+                  json_text(f->title), "evidence", json_text(f->evidence), "next_step",
+                  json_text(f->next_step), "site", json_text(f->site && *f->site ? f->site : NULL),
+                  "at_stake_ns", json_int_or_null(f->at_stake_ns), "table", json_text(f->table),
+                  "query", f->query, "capture_problem", f->capture_problem);
     json_array_insert_new(o->findings, at, entry);
 }
 

@@ -14,8 +14,9 @@ extern const analysis_family measurement_analyses PENDING;
 extern const analysis_family function_analyses PENDING;
 
 static const analysis_family *const families[] = {
-    &trace_analyses, &triage_analyses, &timeline_analyses, &layer_analyses,       &nsys_analyses,
-    &rank_analyses,  &totals_analyses, &engine_analyses,   &measurement_analyses, &function_analyses,
+    &trace_analyses,       &triage_analyses,   &timeline_analyses, &layer_analyses,
+    &nsys_analyses,        &rank_analyses,     &totals_analyses,   &engine_analyses,
+    &measurement_analyses, &function_analyses,
 };
 
 const analysis *analysis_at(size_t index)

@@ -39,9 +39,8 @@ error_kind error_kind_of(const GError *error)
 const char *error_kind_code(error_kind kind)
 {
     static const char *const codes[] = {
-        [ERROR_USAGE] = "bad_request",   [ERROR_INPUT] = "bad_input",
-        [ERROR_LIMIT] = "limit",         [ERROR_NOT_FOUND] = "not_found",
-        [ERROR_CONFLICT] = "conflict",   [ERROR_BUSY] = "busy",
+        [ERROR_USAGE] = "bad_request",   [ERROR_INPUT] = "bad_input",   [ERROR_LIMIT] = "limit",
+        [ERROR_NOT_FOUND] = "not_found", [ERROR_CONFLICT] = "conflict", [ERROR_BUSY] = "busy",
         [ERROR_NO_SPACE] = "no_space",   [ERROR_SYSTEM] = "internal",
     };
     return codes[kind];

@@ -54,7 +54,8 @@ static inline slot *find_slot(const interner *in, text bytes, uint32_t hash)
         if (candidate->hash != hash)
             continue;
         text held = interner_get(in, candidate->id_plus_one - 1);
-        if (held.size == bytes.size && (!held.size || memcmp(held.data, bytes.data, held.size) == 0))
+        if (held.size == bytes.size &&
+            (!held.size || memcmp(held.data, bytes.data, held.size) == 0))
             return candidate;
     }
 }

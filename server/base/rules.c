@@ -71,8 +71,9 @@ static bool start_section(section *current, rule_table *table, GStrv header, GEr
 static bool add_row(const section *current, GStrv cells, GError **err)
 {
     if (!current->table)
-        return fail(err, ERROR_USAGE,
-                    "expected a tab-separated header that starts with category, short_name or fusion");
+        return fail(
+            err, ERROR_USAGE,
+            "expected a tab-separated header that starts with category, short_name or fusion");
     guint given = g_strv_length(cells);
     if (given < 2 || !*cells[0])
         return fail(err, ERROR_USAGE, "a rule needs a name and keywords, separated by a tab");

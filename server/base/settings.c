@@ -121,7 +121,8 @@ bool settings_allow(const settings *s, limit which, int64_t amount, GError **err
         return true;
     const char *unit = limit_rows[which].unit;
     g_autofree char *option = g_strdelimit(g_strdup(settings_parameters[which].name), "_", '-');
-    return fail(err, ERROR_LIMIT, "%s the limit of %s%s%s; --%s raises it", limit_rows[which].exceeded,
+    return fail(err, ERROR_LIMIT, "%s the limit of %s%s%s; --%s raises it",
+                limit_rows[which].exceeded,
                 unit ? format_count(most).text : format_bytes(most).text, unit ? " " : "",
                 unit ? unit : "", option);
 }

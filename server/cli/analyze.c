@@ -5,7 +5,6 @@
 #include "perfdeck/base/files.h"
 #include "perfdeck/cli/command.h"
 #include "perfdeck/import/import.h"
-#include "perfdeck/render/exports.h"
 #include "perfdeck/render/table_text.h"
 
 static const parameter analyze_parameters[] = {
@@ -21,7 +20,6 @@ static void add_table_parameters(GPtrArray *lists)
 {
     g_ptr_array_add(lists, (void *)import_parameters);
     g_ptr_array_add(lists, (void *)table_arrange_parameters);
-    g_ptr_array_add(lists, (void *)trace_scope_parameters);
     const analysis *a;
     for (size_t i = 0; (a = analysis_at(i)); i++)
         g_ptr_array_add(lists, (void *)a->parameters);
@@ -61,8 +59,8 @@ static bool names_any(const params *options, const parameter *list)
 /* The overview covers the whole report, so a scope, an order or CSV asks for the lead table. */
 static bool wants_lead_table(const params *options, output_format format)
 {
-    return format == FORMAT_CSV || names_any(options, trace_scope_parameters) ||
-           names_any(options, table_arrange_parameters) || params_get(options, "by");
+    return format == FORMAT_CSV || names_any(options, table_arrange_parameters) ||
+           params_get(options, "by");
 }
 
 static bool print_table(const report *r, const char *name, const params *options,
@@ -88,7 +86,8 @@ static bool print_overview(const report *r, const invocation *call, output_forma
                            GString *out, GError **err)
 {
     g_autoptr(json_t) document = report_document(r, call->arguments[0]);
-    const char *lead = json_string_value(json_array_get(json_object_get(document, "lead_tables"), 0));
+    const char *lead =
+        json_string_value(json_array_get(json_object_get(document, "lead_tables"), 0));
     if (wants_lead_table(call->options, format))
         return print_table(r, lead ? lead : "kernels", call->options, format, out, err);
     if (format == FORMAT_JSON)
@@ -105,7 +104,7 @@ static bool print_choice(const report *r, const invocation *call, output_format 
     if ((name = params_get(call->options, "table")))
         return print_table(r, name, call->options, format, out, err);
     if ((name = params_get(call->options, "export"))) {
-        const analysis *file = export_find(r, name, err);
+        const analysis *file = analysis_find(r, ANALYSIS_EXPORT, name, err);
         return file && file->export(r, call->options, stdout, err);
     }
     if ((name = params_get(call->options, "view"))) {

@@ -52,8 +52,9 @@ static void declare_command(parser *p, const command *c)
     GOptionGroup *own = g_option_group_new(c->name, "Options:", "", p->options, NULL);
     g_option_context_set_main_group(p->context, own);
     declare_all(p, own, c->parameters);
-    declare_all(p, add_group(p, "limits", "Limits and rules (each also a PERFDECK_* variable):",
-                             "Show the limits and rules"),
+    declare_all(p,
+                add_group(p, "limits", "Limits and rules (each also a PERFDECK_* variable):",
+                          "Show the limits and rules"),
                 settings_parameters);
     if (!c->more_parameters)
         return;

@@ -19,8 +19,9 @@ extern const command check_command PENDING;
 extern const command worker_command PENDING;
 
 static const command *const commands[] = {
-    &serve_command, &analyze_command, &compare_command, &gate_command,  &package_command, &bundle_command,
-    &rank_command,  &token_command,   &backup_command,  &check_command, &worker_command,
+    &serve_command,   &analyze_command, &compare_command, &gate_command,
+    &package_command, &bundle_command,  &rank_command,    &token_command,
+    &backup_command,  &check_command,   &worker_command,
 };
 
 static void print_overview(FILE *out)
@@ -69,7 +70,8 @@ void cli_report(const char *level, const char *message)
 int cli_main(int argc, char **argv)
 {
     const char *word = argc > 1 ? argv[1] : NULL;
-    if (!word || g_str_equal(word, "--help") || g_str_equal(word, "-h") || g_str_equal(word, "help")) {
+    if (!word || g_str_equal(word, "--help") || g_str_equal(word, "-h") ||
+        g_str_equal(word, "help")) {
         print_overview(word ? stdout : stderr);
         return word ? EXIT_DONE : EXIT_BAD_INPUT;
     }

@@ -22,7 +22,8 @@ static void *show_progress(void *finished)
 static report *import_with_progress(const GArray *sources, const invocation *call, GError **err)
 {
     g_autoptr(GAsyncQueue) finished = g_async_queue_new();
-    GThread *ticker = isatty(STDERR_FILENO) ? g_thread_new("progress", show_progress, finished) : NULL;
+    GThread *ticker =
+        isatty(STDERR_FILENO) ? g_thread_new("progress", show_progress, finished) : NULL;
     report *r = import_report((input_source *)sources->data, sources->len, call->options,
                               call->settings, err);
     g_async_queue_push(finished, finished);

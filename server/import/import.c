@@ -62,7 +62,8 @@ static void note_unknown_file(import_job *job, input_file *in)
     text head = input_head(in);
     const char *damage = input_damage(in);
     bool meant = damage || !input_is_member(in) || input_is_archive(head);
-    note(meant ? job->problems : job->passed_over, in, damage ? damage : describe_unknown_file(head));
+    note(meant ? job->problems : job->passed_over, in,
+         damage ? damage : describe_unknown_file(head));
 }
 
 static bool run_importer(import_job *job, const importer *format, input_file *in, GError **err)
@@ -115,7 +116,8 @@ static bool run_job(import_job *job, const input_source *sources, size_t count, 
 {
     int64_t produced = 0;
     for (job->source = sources; job->source < sources + count; job->source++) {
-        if (!input_walk(job->source, report_settings(job->report), &produced, import_file, job, err))
+        if (!input_walk(job->source, report_settings(job->report), &produced, import_file, job,
+                        err))
             return false;
     }
     if (!job->usable_count)

@@ -12,8 +12,8 @@ extern const importer_family triage_text_importers PENDING;
 extern const importer_family function_importers PENDING;
 
 static const importer_family *const families[] = {
-    &trace_importers,     &nsys_importers,        &nsys_stats_importers, &timeline_importers,
-    &engine_importers,    &benchmark_importers,   &triage_text_importers, &function_importers,
+    &trace_importers,  &nsys_importers,      &nsys_stats_importers,  &timeline_importers,
+    &engine_importers, &benchmark_importers, &triage_text_importers, &function_importers,
 };
 
 const importer *importer_at(size_t index)

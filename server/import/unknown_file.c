@@ -48,7 +48,8 @@ const char *describe_unknown_file(text head)
             return known_starts[i].description;
     }
     if (input_is_archive(head))
-        return "it is an archive inside an archive, and the limit is one level; unpack the outer one";
+        return "it is an archive inside an archive, and the limit is one level; unpack the outer "
+               "one";
     if (is_binary(head) && head.data[0] == '\n') /* the tag of a TracePacket */
         return "it seems to be a Perfetto .pftrace; export the profile to a path that ends in "
                ".json.gz, which gives JSON";

@@ -130,8 +130,8 @@ byte_stream *stream_decompressed(byte_stream *stream)
         text magic = stream_peek(stream, LONGEST_MAGIC);
         if (text_starts_with(magic, "\x1f\x8b"))
             stream = stream_from_gzip(stream);
-        else if (text_starts_with(magic, "\x28\xb5\x2f\xfd") || text_starts_with(magic, "\x50\x2a\x4d\x18") ||
-                 text_starts_with(magic, "\3757zXZ"))
+        else if (text_starts_with(magic, "\x28\xb5\x2f\xfd") ||
+                 text_starts_with(magic, "\x50\x2a\x4d\x18") || text_starts_with(magic, "\3757zXZ"))
             stream = stream_from_zstd_or_xz(stream);
     }
     return stream;

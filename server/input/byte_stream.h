@@ -28,7 +28,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(byte_stream, stream_free)
 /* Fills `buffer`, unless the stream ends first. */
 size_t stream_read(byte_stream *stream, char *buffer, size_t capacity);
 
-/* The first `size` bytes, or all if there are fewer. Only before any read, which gives them again. */
+/* The first `size` bytes, or all if there are fewer. Only before any read, which gives them again.
+ */
 text stream_peek(byte_stream *stream, size_t size);
 
 /* Of this stream and those below, the deepest first: it is the cause of the others. */

@@ -1,4 +1,5 @@
-/* libcsv splits the cells. It is fed a line at a time, which is how rows learn their line numbers. */
+/* libcsv splits the cells. It is fed a line at a time, which is how rows learn their line numbers.
+ */
 #include "perfdeck/input/csv.h"
 
 #include "perfdeck/base/units.h"
@@ -7,7 +8,10 @@
 #include <csv.h>
 #include <math.h>
 
-enum { LONGEST_HEADER_BYTES = 64 * 1024, QUOTED_CELL_CHARACTERS = 40 };
+enum {
+    LONGEST_HEADER_BYTES = 64 * 1024,
+    QUOTED_CELL_CHARACTERS = 40
+};
 
 typedef struct sheet_row {
     size_t first_cell;
@@ -32,7 +36,8 @@ static sheet_row row_at(const sheet *s, size_t index)
 
 static const char *cell_of(const sheet *s, sheet_row row, int column)
 {
-    return column >= 0 && (size_t)column < row.width ? s->cells->pdata[row.first_cell + column] : "";
+    return column >= 0 && (size_t)column < row.width ? s->cells->pdata[row.first_cell + column]
+                                                     : "";
 }
 
 static void add_cell(void *data, size_t size, void *context)
@@ -284,7 +289,8 @@ static decimal_marks settle_mark(const sheet *s, int column, const char *cell, b
     bool has_point = strchr(cell, '.') != NULL;
     if (is_integer && !g_str_has_suffix(cell, "000"))
         return has_point ? MARK_COMMA : MARK_POINT;
-    /* A file that is separated by commas has decimal points unless the column itself shows otherwise. */
+    /* A file that is separated by commas has decimal points unless the column itself shows
+     * otherwise. */
     if (has_point && s->separator == ',')
         return s->marks == MARK_COMMA ? MARK_EITHER : MARK_POINT;
     if (s->marks != MARK_NONE)
@@ -295,9 +301,9 @@ static decimal_marks settle_mark(const sheet *s, int column, const char *cell, b
 
 static bool refuse_cell(const sheet *s, size_t row, int column, const char *cause, GError **err)
 {
-    g_autofree char *start =
-        g_utf8_substring(sheet_text(s, row, column), 0,
-                         MIN(g_utf8_strlen(sheet_text(s, row, column), -1), QUOTED_CELL_CHARACTERS));
+    g_autofree char *start = g_utf8_substring(
+        sheet_text(s, row, column), 0,
+        MIN(g_utf8_strlen(sheet_text(s, row, column), -1), QUOTED_CELL_CHARACTERS));
     return fail(err, ERROR_INPUT, "line %d, column \"%s\": \"%s\" %s", sheet_line(s, row),
                 sheet_column_name(s, column), start, cause);
 }

@@ -12,8 +12,8 @@ struct input_file {
     byte_stream *stream;
     size_t piece_bytes;
     read_ahead *ahead;
-    chunk *current;  /* holds the window, unless... */
-    GString *spill;  /* ...a record too long for the headroom has moved it here */
+    chunk *current; /* holds the window, unless... */
+    GString *spill; /* ...a record too long for the headroom has moved it here */
     text window;
     bool at_end;
     char *contents;

@@ -1,13 +1,13 @@
-/* One pass that knows strings from bare words and nothing more of the grammar. A string ends with its
- * line at the latest, so a stray quote in a log line cannot hide the document below it. */
+/* One pass that knows strings from bare words and nothing more of the grammar. A string ends with
+ * its line at the latest, so a stray quote in a log line cannot hide the document below it. */
 #include "json_repair.h"
 
 #include <errno.h>
 #include <math.h>
 
 enum {
-    ESCAPE_BYTES = 6,     /* \uXXXX */
-    SAFE_DIGITS = 18,     /* any integer this long fits 64 bits */
+    ESCAPE_BYTES = 6,      /* \uXXXX */
+    SAFE_DIGITS = 18,      /* any integer this long fits 64 bits */
     LEADING_HALF = 0xD800, /* UTF-16 surrogates */
     TRAILING_HALF = 0xDC00,
     PAST_HALVES = 0xE000,

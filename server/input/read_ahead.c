@@ -32,8 +32,8 @@ read_ahead *read_ahead_new(byte_stream *stream, size_t piece_bytes)
 static chunk *fill(read_ahead *ahead, chunk *next)
 {
     if (!next->data)
-        next->data = (char *)g_malloc(CHUNK_HEADROOM + ahead->chunk_bytes + INPUT_PADDING) +
-                     CHUNK_HEADROOM;
+        next->data =
+            (char *)g_malloc(CHUNK_HEADROOM + ahead->chunk_bytes + INPUT_PADDING) + CHUNK_HEADROOM;
     next->size = stream_read(ahead->stream, next->data, ahead->chunk_bytes);
     next->is_last = next->size < ahead->chunk_bytes;
     memset(next->data + next->size, 0, INPUT_PADDING);

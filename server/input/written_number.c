@@ -4,7 +4,9 @@
 
 #include "perfdeck/base/text.h"
 
-enum { GROUP_DIGITS = 3 };
+enum {
+    GROUP_DIGITS = 3
+};
 
 static const char digits[] = "0123456789";
 

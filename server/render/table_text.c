@@ -158,7 +158,8 @@ static void render_rows_for_people(const table *t, output_format format, GString
         g_ptr_array_add(lines, g_string_new(NULL));
     for (size_t i = 0; i < table_column_count(t); i++) {
         if (is_shown(t, i))
-            (format == FORMAT_MARKDOWN ? append_markdown_column : append_terminal_column)(t, i, lines);
+            (format == FORMAT_MARKDOWN ? append_markdown_column : append_terminal_column)(t, i,
+                                                                                          lines);
     }
     for (guint i = 0; i < lines->len; i++) {
         g_autofree char *line = g_string_free(lines->pdata[i], FALSE);
@@ -204,7 +205,8 @@ static void render_csv(const table *t, GString *out)
     }
 }
 
-/* A row a line, and only one of them as a tree at a time: jansson's trees are ten times their text. */
+/* A row a line, and only one of them as a tree at a time: jansson's trees are ten times their text.
+ */
 static void render_json(const table *t, GString *out)
 {
     g_autoptr(json_t) head = table_head_to_json(t);

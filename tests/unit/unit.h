@@ -7,10 +7,10 @@
 
 void unit_register(const char *path, GTestFunc test);
 
-#define UNIT_TEST(path, function) \
-    __attribute__((constructor)) static void register_##function(void) \
-    { \
-        unit_register(path, function); \
+#define UNIT_TEST(path, function)                                                                  \
+    __attribute__((constructor)) static void register_##function(void)                             \
+    {                                                                                              \
+        unit_register(path, function);                                                             \
     }
 
 /* The default settings. Borrowed. */

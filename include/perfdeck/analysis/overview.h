@@ -21,10 +21,10 @@ typedef struct finding {
     const char *title;
     const char *evidence;
     const char *next_step;
-    const char *site;    /* the source line, or NULL */
-    int64_t at_stake_ns; /* or UNKNOWN */
-    const char *table;   /* where the rows are, or NULL */
-    json_t *query;       /* the parameters that select them, or NULL; the reference is taken */
+    const char *site;     /* the source line, or NULL */
+    int64_t at_stake_ns;  /* or UNKNOWN */
+    const char *table;    /* where the rows are, or NULL */
+    json_t *query;        /* the parameters that select them, or NULL; the reference is taken */
     bool capture_problem; /* about the recording, not the program: these come first */
 } finding;
 

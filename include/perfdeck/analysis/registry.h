@@ -14,13 +14,13 @@ typedef enum analysis_kind {
     ANALYSIS_EXPORT, /* a file: /export/NAME, --export NAME */
 } analysis_kind;
 
-/* One of `table`, `view` and `export` is set. Several analyses may share a name, one for each model:
- * the first that is available runs. */
+/* One of `table`, `view` and `export` is set. Several analyses may share a name, one for each
+ * model: the first that is available runs. */
 typedef struct analysis {
     const char *name;
-    const char *summary;         /* one line: what a row, the view or the file is */
-    const parameter *parameters; /* its own; may be NULL */
-    bool scoped;                 /* also takes the trace scope */
+    const char *summary;                /* one line: what a row, the view or the file is */
+    const parameter *parameters;        /* its own; may be NULL */
+    bool scoped;                        /* also takes the trace scope */
     bool (*available)(const report *r); /* quick: whether the report has data for it */
     table *(*table)(const report *r, const params *p, GError **err);
     json_t *(*view)(const report *r, const params *p, GError **err);
@@ -32,7 +32,7 @@ struct overview;
 
 /* The analyses of one subject, and what that subject adds to a report's overview. */
 typedef struct analysis_family {
-    const analysis *const *analyses; /* ends with NULL */
+    const analysis *const *analyses;                         /* ends with NULL */
     void (*describe)(const report *r, struct overview *out); /* for every report; may be NULL */
 } analysis_family;
 

@@ -31,7 +31,8 @@ trace_scope *trace_scope_new(const trace *t, const params *p, GError **err);
 void trace_scope_free(trace_scope *scope);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(trace_scope, trace_scope_free)
 
-/* Whether the scope takes in an activity, a process, a step, or what a thread starts at an instant. */
+/* Whether the scope takes in an activity, a process, a step, or what a thread starts at an instant.
+ */
 bool scope_holds_activity(const trace_scope *scope, uint32_t activity);
 bool scope_holds_process(const trace_scope *scope, uint32_t process);
 bool scope_holds_step(const trace_scope *scope, uint32_t step);

@@ -17,6 +17,7 @@ typedef struct embedded_entry {
 
 extern const embedded_entry embedded_entries[]; /* ends with {0} */
 
-#define EMBED_BYTES(symbol, path) \
-    __asm__(".pushsection .rodata\n" #symbol ": .incbin \"" path "\"\n" #symbol "_end: .byte 0\n.popsection"); \
+#define EMBED_BYTES(symbol, path)                                                                  \
+    __asm__(".pushsection .rodata\n" #symbol ": .incbin \"" path "\"\n" #symbol                    \
+            "_end: .byte 0\n.popsection");                                                         \
     extern const char(symbol)[], symbol##_end[]

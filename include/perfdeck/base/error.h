@@ -6,14 +6,14 @@
 #include <stdbool.h>
 
 typedef enum error_kind {
-    ERROR_USAGE,       /* a wrong argument or parameter */
-    ERROR_INPUT,       /* a file that holds nothing usable */
-    ERROR_LIMIT,       /* input past a stated limit */
-    ERROR_NOT_FOUND,   /* no such report, table or file */
-    ERROR_CONFLICT,    /* not possible in the present state */
-    ERROR_BUSY,        /* worth trying again later */
-    ERROR_NO_SPACE,    /* the disk is full */
-    ERROR_SYSTEM,      /* anything else that the user's input did not cause */
+    ERROR_USAGE,     /* a wrong argument or parameter */
+    ERROR_INPUT,     /* a file that holds nothing usable */
+    ERROR_LIMIT,     /* input past a stated limit */
+    ERROR_NOT_FOUND, /* no such report, table or file */
+    ERROR_CONFLICT,  /* not possible in the present state */
+    ERROR_BUSY,      /* worth trying again later */
+    ERROR_NO_SPACE,  /* the disk is full */
+    ERROR_SYSTEM,    /* anything else that the user's input did not cause */
 } error_kind;
 
 #define PERFDECK_ERROR (error_domain())

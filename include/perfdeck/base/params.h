@@ -10,7 +10,7 @@ typedef struct params params;
 
 /* Describes one parameter, for --help and the API's description. Lists end with {0}. */
 typedef struct parameter {
-    const char *name; /* as in a query: from_ns. On the command line also --from-ns. */
+    const char *name;  /* as in a query: from_ns. On the command line also --from-ns. */
     const char *value; /* what to call its value, such as "NS"; NULL for a switch */
     const char *help;
 } parameter;

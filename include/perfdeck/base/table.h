@@ -49,13 +49,13 @@ typedef struct cell {
 } cell;
 
 cell cell_null(void);
-cell cell_int(int64_t value);       /* null for UNKNOWN */
-cell cell_rounded(double value);    /* the nearest integer; null unless finite */
-cell cell_real(double value);       /* null unless finite */
+cell cell_int(int64_t value);    /* null for UNKNOWN */
+cell cell_rounded(double value); /* the nearest integer; null unless finite */
+cell cell_real(double value);    /* null unless finite */
 cell cell_flag(bool value);
-cell cell_text(const char *string); /* the table copies it; null for NULL or "" */
+cell cell_text(const char *string);     /* the table copies it; null for NULL or "" */
 cell cell_borrowed(const char *string); /* as cell_text(), for text that outlives the table */
-cell cell_json(json_t *value);      /* the table takes this reference */
+cell cell_json(json_t *value);          /* the table takes this reference */
 
 cell cell_from_json(const json_t *value); /* `value` stays the caller's, and may be NULL */
 json_t *cell_to_json(cell c);             /* a new reference */
@@ -73,7 +73,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(table, table_free)
 
 /* Adds a row: a cell for each column, in order. */
 void table_add_row(table *t, const cell *cells, size_t count);
-#define TABLE_ADD(t, ...) \
+#define TABLE_ADD(t, ...)                                                                          \
     table_add_row(t, (cell[]){__VA_ARGS__}, sizeof((cell[]){__VA_ARGS__}) / sizeof(cell))
 
 /* Adds a row from an object's members, by column key. */

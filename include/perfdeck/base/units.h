@@ -15,10 +15,10 @@ typedef struct formatted {
     char text[40];
 } formatted;
 
-formatted format_duration(int64_t ns);   /* 8.10 ms */
-formatted format_bytes(int64_t bytes);   /* 1.50 GB, in powers of 1,000 */
-formatted format_count(int64_t count);   /* 12,345 */
-formatted format_number(double value);   /* four significant digits, no exponent unless tiny */
+formatted format_duration(int64_t ns); /* 8.10 ms */
+formatted format_bytes(int64_t bytes); /* 1.50 GB, in powers of 1,000 */
+formatted format_count(int64_t count); /* 12,345 */
+formatted format_number(double value); /* four significant digits, no exponent unless tiny */
 
 /* 100 * part / whole, or NAN when the whole is not positive. */
 double percent_of(double part, double whole);

@@ -11,8 +11,8 @@ typedef enum exit_status {
 } exit_status;
 
 typedef struct invocation {
-    GStrv arguments;  /* those that are not options */
-    GStrv after_dashes; /* what follows "--", untouched; NULL without one */
+    GStrv arguments;       /* those that are not options */
+    GStrv after_dashes;    /* what follows "--", untouched; NULL without one */
     const params *options; /* by parameter name; a switch has the value "1" */
     const settings *settings;
 } invocation;
@@ -23,7 +23,8 @@ typedef struct command {
     const char *summary;  /* one line; NULL hides the command */
     const char *examples; /* lines for --help */
     const parameter *parameters;
-    /* For options that are known only at run time: appends `const parameter *` lists. May be NULL. */
+    /* For options that are known only at run time: appends `const parameter *` lists. May be NULL.
+     */
     void (*more_parameters)(GPtrArray *lists);
     /* Appends to --help. May be NULL. */
     void (*more_help)(GString *help);

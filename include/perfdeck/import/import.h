@@ -34,7 +34,7 @@ typedef struct importer {
 
 /* Related formats, and the step that joins their files into a model once all are read. */
 typedef struct importer_family {
-    const importer *const *importers; /* ends with NULL */
+    const importer *const *importers;              /* ends with NULL */
     bool (*finish)(import_job *job, GError **err); /* called for every job; may be NULL */
 } importer_family;
 

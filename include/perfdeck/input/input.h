@@ -27,7 +27,7 @@ bool input_walk(const input_source *source, const settings *s, int64_t *produced
 /* Whether these first bytes are those of a tar or zip archive. */
 bool input_is_archive(text head);
 
-const char *input_name(const input_file *in); /* UTF-8; relative to its folder or archive */
+const char *input_name(const input_file *in);   /* UTF-8; relative to its folder or archive */
 int64_t input_size_bytes(const input_file *in); /* as stored, or UNKNOWN */
 int64_t input_modified_s(const input_file *in); /* Unix time */
 bool input_is_member(const input_file *in);     /* found in a folder or archive, not named itself */
@@ -50,12 +50,13 @@ bool input_at_end(const input_file *in);
  * NULL. Damaged compression is not an error, because what came before it is usable. */
 const char *input_damage(const input_file *in);
 
-/* The whole file, under the document limit, as valid UTF-8 with LF line ends and no byte-order mark.
- * `data` is NUL-terminated and lasts as long as `in`. Damaged compression is an error here. */
+/* The whole file, under the document limit, as valid UTF-8 with LF line ends and no byte-order
+ * mark. `data` is NUL-terminated and lasts as long as `in`. Damaged compression is an error here.
+ */
 bool input_read_text(input_file *in, text *contents, GError **err);
 
-/* The path of the plain bytes, for formats that seek: the file itself or a temporary copy that lasts
- * as long as `in`. Damaged compression is an error here. */
+/* The path of the plain bytes, for formats that seek: the file itself or a temporary copy that
+ * lasts as long as `in`. Damaged compression is an error here. */
 const char *input_seekable_path(input_file *in, GError **err);
 
 /* A file over `bytes`, handed out in windows that grow by `piece_bytes`. For tests and fuzzing. */

@@ -14,7 +14,10 @@ typedef struct model_type {
 } model_type;
 
 /* The type of a small model that is a json_t. */
-#define JSON_MODEL_TYPE(name) {name, json_model_save, json_model_load, json_model_free}
+#define JSON_MODEL_TYPE(name)                                                                      \
+    {                                                                                              \
+        name, json_model_save, json_model_load, json_model_free                                    \
+    }
 bool json_model_save(const void *model, const char *path, GError **err);
 void *json_model_load(const char *path, GError **err);
 void json_model_free(void *model);

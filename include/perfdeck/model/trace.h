@@ -1,7 +1,7 @@
 /* A finished trace: host intervals and device activities as columns, with every link resolved.
- * PyTorch traces and Nsight Systems exports fill the same columns. It is immutable, so any number of
- * threads may read it. Times are nanoseconds from the earliest event of the report. An index that
- * points at nothing is NONE. */
+ * PyTorch traces and Nsight Systems exports fill the same columns. It is immutable, so any number
+ * of threads may read it. Times are nanoseconds from the earliest event of the report. An index
+ * that points at nothing is NONE. */
 #pragma once
 
 #include "perfdeck/base/interner.h"
@@ -23,7 +23,7 @@ extern const char *const stage_names[]; /* "extend", "decode", "mixed", "all", N
 
 /* One process in one file. A rank has several when its stages were recorded apart. */
 typedef struct trace_process {
-    int64_t pid;        /* or UNKNOWN */
+    int64_t pid; /* or UNKNOWN */
     int32_t rank;
     int32_t world_size; /* or 0 */
     string_id file;
@@ -73,21 +73,21 @@ typedef struct span_columns {
 typedef struct trace_device {
     uint32_t process;
     int32_t ordinal;
-    string_id name;         /* such as "NVIDIA H100", or 0 */
+    string_id name; /* such as "NVIDIA H100", or 0 */
     index_range activities;
     index_range streams;
 } trace_device;
 
 typedef struct trace_stream {
     uint32_t device;
-    string_id label;    /* such as "7" */
+    string_id label;       /* such as "7" */
     index_range by_stream; /* its part of activity_columns.by_stream */
 } trace_stream;
 
 typedef enum activity_kind {
     ACTIVITY_KERNEL,
-    ACTIVITY_COPY, /* named "Memcpy HtoD (Pageable -> Device)" whoever recorded it */
-    ACTIVITY_FILL, /* named "Memset (Device)" */
+    ACTIVITY_COPY,  /* named "Memcpy HtoD (Pageable -> Device)" whoever recorded it */
+    ACTIVITY_FILL,  /* named "Memset (Device)" */
     ACTIVITY_GRAPH, /* a whole graph replay whose kernels were not recorded, named "Graph" */
 } activity_kind;
 
@@ -167,7 +167,7 @@ typedef struct trace_step {
 /* One allocation or release. Sorted by process, then device, then time. */
 typedef struct trace_memory_event {
     int64_t time_ns;
-    int64_t bytes; /* negative for a release */
+    int64_t bytes;                           /* negative for a release */
     int64_t allocated_bytes, reserved_bytes; /* totals afterwards, or UNKNOWN */
     uint32_t process, thread;
     int32_t device; /* the ordinal; -1 for the host */
@@ -179,7 +179,11 @@ typedef struct trace_frame_name {
     int32_t score;      /* how telling it is as a site; see source_location.h */
 } trace_frame_name;
 
-#define TRACE_ARRAY(type) struct { uint32_t count; type *at; } /* NOLINT(bugprone-macro-parentheses) */
+#define TRACE_ARRAY(type)                                                                          \
+    struct {                                                                                       \
+        uint32_t count;                                                                            \
+        type *at;                                                                                  \
+    } /* NOLINT(bugprone-macro-parentheses) */
 
 typedef struct trace {
     int64_t origin_ns; /* the recorded time of 0; Unix time where the file says */

@@ -109,9 +109,9 @@ int table_find_column(const table *t, const char *key)
 const char *column_type_name(column_type type)
 {
     static const char *const names[] = {
-        [COLUMN_TEXT] = "text",       [COLUMN_ID] = "id",         [COLUMN_COUNT] = "count",
-        [COLUMN_DURATION] = "duration", [COLUMN_TIME] = "time",   [COLUMN_BYTES] = "bytes",
-        [COLUMN_PERCENT] = "percent", [COLUMN_NUMBER] = "number", [COLUMN_FLAG] = "flag",
+        [COLUMN_TEXT] = "text",         [COLUMN_ID] = "id",         [COLUMN_COUNT] = "count",
+        [COLUMN_DURATION] = "duration", [COLUMN_TIME] = "time",     [COLUMN_BYTES] = "bytes",
+        [COLUMN_PERCENT] = "percent",   [COLUMN_NUMBER] = "number", [COLUMN_FLAG] = "flag",
         [COLUMN_LIST] = "list",
     };
     return names[type];
