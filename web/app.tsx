@@ -3,15 +3,20 @@ import "./styles/frame.css";
 import { useEffect } from "preact/hooks";
 import { Icon } from "./components/icon";
 import { Boundary, Empty } from "./components/states";
+import { useSessionCheck } from "./data/access";
 import { embeddedPage } from "./data/embedded";
+import { source } from "./data/source";
 import { href, useRoute } from "./lib/route";
 import { toggleTheme, useTheme } from "./lib/theme";
+import { SessionControls, SignInScreen } from "./screens/access";
 import { BenchmarksScreen } from "./screens/benchmarks";
 import { CompareScreen } from "./screens/compare";
 import { CorrelationScreen } from "./screens/correlation";
 import { RankingsScreen } from "./screens/rankings";
 import { ReportScreen } from "./screens/report";
 import { ReportsScreen } from "./screens/reports";
+import { DropZone } from "./screens/upload/drop-zone";
+import { UploadTray } from "./screens/upload/tray";
 
 const SECTIONS = [
   { path: "reports", title: "Reports", Screen: ReportsScreen },
@@ -56,6 +61,7 @@ function ThemeButton() {
 }
 
 export function App() {
+  const session = useSessionCheck();
   const { path } = useRoute();
   const [section = "reports", id] = path;
   const page = path.join("/");
@@ -68,13 +74,17 @@ export function App() {
           <span>perfdeck</span>
         </a>
         <Navigation section={section} />
+        {session && <SessionControls session={session} />}
         <ThemeButton />
       </header>
       <main>
         <Boundary key={page}>
-          <Screen section={section} id={id} />
+          {session?.can_read && <Screen section={section} id={id} />}
+          {session && !session.can_read && <SignInScreen />}
         </Boundary>
       </main>
+      {source.live && <DropZone />}
+      <UploadTray />
     </>
   );
 }

@@ -9,6 +9,7 @@ interface FindingsProps {
   findings: Finding[];
   /** The link to a finding's rows, if it has any. */
   rowsHref?: (finding: Finding) => string | undefined;
+  timelineHref?: (finding: Finding) => string | undefined;
 }
 
 function Stake({ finding }: { finding: Finding }) {
@@ -22,7 +23,9 @@ function Stake({ finding }: { finding: Finding }) {
   );
 }
 
-function FindingItem({ finding, link }: { finding: Finding; link?: string }) {
+function FindingItem({ finding, ...links }: { finding: Finding } & Omit<FindingsProps, "findings">) {
+  const rows = links.rowsHref?.(finding);
+  const timeline = links.timelineHref?.(finding);
   return (
     <li>
       <div class="finding-stake">
@@ -37,18 +40,18 @@ function FindingItem({ finding, link }: { finding: Finding; link?: string }) {
         </p>
         {finding.site && <code class="muted">{finding.site}</code>}
         <p class="muted">
-          <Sentence text={finding.next_step ?? ""} /> {link && <a href={link}>See the rows</a>}
+          <Sentence text={finding.next_step ?? ""} /> {rows && <a href={rows}>See the rows</a>}{" "}{timeline && <a href={timeline}>Show on the timeline</a>}
         </p>
       </div>
     </li>
   );
 }
 
-export function Findings({ findings, rowsHref }: FindingsProps) {
+export function Findings({ findings, ...links }: FindingsProps) {
   return (
     <ol class="findings">
       {findings.map((finding, index) => (
-        <FindingItem key={index} finding={finding} link={rowsHref?.(finding)} />
+        <FindingItem key={index} finding={finding} {...links} />
       ))}
     </ol>
   );

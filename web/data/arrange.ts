@@ -5,12 +5,17 @@ function filterRows(rows: Row[], columns: Column[], filter: string): Row[] {
   const words = filter.toLowerCase().split(/\s+/).filter(Boolean);
   if (words.length === 0) return rows;
   return rows.filter((row) => {
-    const cells = columns.map((column) => row[column.key]);
+    const cells = columns.flatMap((column) => row[column.key]);
     const text = cells.filter((cell) => typeof cell === "string").join("\n");
     const lowerCase = text.toLowerCase();
     return words.every((word) => lowerCase.includes(word));
   });
 }
+
+/** A list sorts by its first member. */
+const sortValue = (cell: unknown): unknown => (Array.isArray(cell) ? cell[0] : cell) ?? null;
+
+const compareText = (a: string, b: string) => Number(a > b) - Number(a < b);
 
 /** Stable, with unknown values last in both directions. */
 function sortRows(rows: Row[], sort: string): Row[] {
@@ -18,9 +23,9 @@ function sortRows(rows: Row[], sort: string): Row[] {
   const direction = sort.startsWith("-") ? -1 : 1;
   const key = sort.replace(/^-/, "");
   return rows.toSorted((first, second) => {
-    const [a, b] = [first[key] ?? null, second[key] ?? null];
+    const [a, b] = [sortValue(first[key]), sortValue(second[key])];
     if (a === null || b === null) return Number(a === null) - Number(b === null);
-    if (typeof a === "string") return direction * a.localeCompare(String(b), "en");
+    if (typeof a === "string") return direction * compareText(a.toLowerCase(), String(b).toLowerCase());
     return direction * (Number(a) - Number(b) || 0);
   });
 }

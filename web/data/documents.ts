@@ -55,6 +55,9 @@ export interface ReportEntry {
   created: string;
   status: "queued" | "analysing" | "ready" | "failed";
   error?: Message | null;
+  origin?: "upload" | "folder";
+  /** Retention has removed its files; the summary remains. */
+  expired?: boolean;
   kinds: string[];
   headline?: string | null;
   summary: Record<string, unknown>;
@@ -63,6 +66,8 @@ export interface ReportEntry {
 export interface ReportDocument extends ReportEntry {
   notes?: string | null;
   files: ReportFile[];
+  /** What can be downloaded: the files as they were uploaded. */
+  originals?: { name: string; size_bytes: number }[];
   /** By subject; each screen knows the shape of its own. */
   details: Record<string, unknown>;
   findings: Finding[];

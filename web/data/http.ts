@@ -4,8 +4,13 @@ import { ApiError } from "./api-error";
 import type { Message } from "./documents";
 import type { Source } from "./source";
 
+const UNAUTHORIZED = 401;
+
 /** Rises after each change, so that what is on screen is fetched again. */
 export const revision = createStore(0);
+
+/** Rises each time that the server asks who the reader is. */
+export const challenges = createStore(0);
 
 export function refreshAll(): void {
   revision.set(revision.get() + 1);
@@ -33,12 +38,13 @@ export function readReply<T>(status: number, body: string): T {
   const firstFailureStatus = 400;
   const reply = parseOrNull(body);
   if (status < firstFailureStatus) return reply as T;
+  if (status === UNAUTHORIZED) challenges.set(challenges.get() + 1);
   const error = (reply as { error?: Message } | null)?.error;
   const message = error?.message ?? `The server answered with status ${status}.`;
   throw new ApiError(message, error?.code ?? "http", status, reply);
 }
 
-async function request<T>(path: string, options: RequestInit): Promise<T> {
+export async function request<T>(path: string, options: RequestInit): Promise<T> {
   const response = await fetch(apiUrl(path), options).catch(() => Promise.reject(unreachable()));
   return readReply<T>(response.status, await response.text());
 }

@@ -68,6 +68,24 @@ export function formatDate(time: string | number): string {
   return new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 }
 
+const AGE_UNITS = [
+  ["day", 86_400],
+  ["hour", 3600],
+  ["minute", 60],
+] as const;
+
+/** "3 hours ago" within a week, and the date before that or in the future. */
+export function formatAge(time: string, now = Date.now()): string {
+  const week = 604_800;
+  const clockSlack = 60;
+  const seconds = (now - Date.parse(time)) / STEP;
+  if (seconds >= week || seconds < -clockSlack) {
+    return new Date(time).toLocaleDateString(undefined, { dateStyle: "medium" });
+  }
+  const [unit, length] = AGE_UNITS.find(([, size]) => seconds >= size) ?? [];
+  return unit ? `${formatPlural(Math.floor(seconds / length), unit)} ago` : "just now";
+}
+
 /** "reduce_topk" and "engine-layers" as words. */
 export function formatName(name: string): string {
   const words = name.replace(/[-_]/g, " ");

@@ -15,7 +15,8 @@ const ROOM_FOR_HEADINGS = 300;
 export const MOST_ROWS = 500_000;
 
 interface GridProps {
-  options: TableProps;
+  /** `onOpen` takes a row that leads nowhere else. */
+  options: TableProps & { onOpen: (row: Row) => void };
   table: TableDocument;
   rows: Rows;
   columns: Column[];
@@ -44,7 +45,7 @@ function Heading({
       class={isText(column) ? "cell" : "cell numeric"}
       aria-sort={orders[sort]}
     >
-      {onSort && column.type !== "list" ? (
+      {onSort ? (
         <button onClick={() => onSort(nextSort(column, sort))}>{column.title}</button>
       ) : (
         column.title
@@ -53,11 +54,12 @@ function Heading({
   );
 }
 
-function activate(row: Row | undefined, { onSelect, rowHref }: TableProps): void {
+function activate(row: Row | undefined, { onSelect, rowHref, onOpen }: GridProps["options"]): void {
   if (!row) return;
   if (onSelect) return onSelect(row);
   const target = rowHref?.(row);
   if (target) navigate(target);
+  else onOpen(row);
 }
 
 interface BodyRowProps extends Pick<GridProps, "options" | "columns"> {
@@ -79,7 +81,7 @@ function BodyRow({ row, index, id, columns, options, onClick }: BodyRowProps) {
     <div
       role="row"
       id={id}
-      class={target || options.onSelect ? "table-row actionable" : "table-row"}
+      class="table-row"
       style={{ top: `${index * ROW_HEIGHT}px` }}
       aria-rowindex={index + 2}
       aria-selected={options.isSelected?.(row)}
@@ -145,7 +147,10 @@ export function Grid({ options, table, rows, columns, question, sort, onSort }: 
 
   function onKeyDown(event: KeyboardEvent) {
     if (event.target !== scroller.current) return;
-    if (event.key === "Enter") activate(rows.rows[cursor], options);
+    if (event.key === "Enter") {
+      event.preventDefault(); // Or it would also press the first button of a dialog that opens.
+      activate(rows.rows[cursor], options);
+    }
     const next = rowAfterKey(event.key, cursor, inView, count);
     if (next === undefined) return;
     event.preventDefault();

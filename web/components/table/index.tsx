@@ -1,5 +1,6 @@
 // The one table. It draws any table document, and keeps its sort and filter in the URL.
 import "./table.css";
+import { useState } from "preact/hooks";
 import type { Column, Row } from "../../data/documents";
 import { useAction } from "../../data/resource";
 import { formatCount, formatPlural } from "../../lib/format";
@@ -12,6 +13,7 @@ import { Empty, Loading, Problem, Sentence } from "../states";
 import { splitColumns } from "./columns";
 import { Grid, MOST_ROWS } from "./grid";
 import type { TableProps } from "./props";
+import { RowDialog } from "./row-dialog";
 import { useRows, type Rows } from "./rows";
 import { toCsv, toMarkdown } from "./text";
 
@@ -63,7 +65,9 @@ function rowCount(total: number): string {
 
 export function Table<R = Row>(props: TableProps<R>) {
   // Callers may name their row's type; inside, a row is whatever its columns say.
-  const options = props as unknown as TableProps;
+  const given = props as unknown as TableProps;
+  const [opened, setOpened] = useState<Row | null>(null);
+  const options = { ...given, onOpen: setOpened };
   const { path = "", document: held, preview } = options;
   const id = options.id ?? held?.name ?? splitQuery(path)[0].replace(/.*\//, "");
   const [state, change] = useTableState(id);
@@ -107,6 +111,9 @@ export function Table<R = Row>(props: TableProps<R>) {
         <NoRows filter={arrangement.q} note={table.note} empty={options.empty} />
       )}
       {hasRows && <Grid {...{ options, table, rows, columns, question, sort, onSort }} />}
+      {opened && table && (
+        <RowDialog row={opened} columns={[...first, ...details]} onClose={() => setOpened(null)} />
+      )}
       {hasRows && table.note && !preview && (
         <p class="table-note muted small">
           <Sentence text={table.note} />

@@ -22,7 +22,7 @@ export interface TableProps<R = Row> {
   widths?: Record<string, number>;
   /** Where a row leads. Its first text cell becomes the link. */
   rowHref?: (row: R) => string | undefined;
-  /** A click or Enter on a row. */
+  /** A click or Enter on a row. Without it or a link, the row opens with every value in full. */
   onSelect?: (row: R) => void;
   /** Marks rows. The first one marked is scrolled into view, if it has been fetched. */
   isSelected?: (row: R) => boolean;

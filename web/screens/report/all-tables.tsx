@@ -10,7 +10,7 @@ function AllTables({ report, scope }: TabProps) {
   const [name, setName] = useParam("table", report.tables[0]);
   const options = report.tables.map((table) => ({ value: table, title: formatName(table) }));
   const chooser = <Select label="Table" value={name} options={options} onChange={setName} />;
-  return <Table path={tablePath(report.id, name, scope)} toolbar={chooser} />;
+  return <Table key={name} path={tablePath(report.id, name, scope)} toolbar={chooser} />;
 }
 
 export const allTablesTab: ReportTab = {

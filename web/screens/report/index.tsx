@@ -1,37 +1,88 @@
-// One report: its header, and the tab that the URL names.
-import { ScreenHeader, Tabs } from "../../components/layout";
-import { Boundary, Loaded } from "../../components/states";
+// One report: its header, and the tab or the kernel that the URL names.
+import "./report.css";
+import { Tabs } from "../../components/layout";
+import { Boundary, Empty, Loaded, Loading, Notice, Sentence } from "../../components/states";
 import type { ReportDocument } from "../../data/documents";
 import { reportPath } from "../../data/paths";
 import { useResource } from "../../data/resource";
+import { source } from "../../data/source";
 import { useRoute } from "../../lib/route";
 import { GatePanel } from "../benchmarks/gate-panel";
+import { kernelScreen } from "../kernel";
+import { isPending } from "../reports/row";
+import { traceDetails } from "../trace/details";
+import { ReportHeader } from "./header";
 import { reportHref } from "./links";
-import { scopeIn } from "./scope";
+import { Warnings } from "./messages";
+import { resolveScope, scopeIn, withoutDevice } from "./scope";
+import { ScopeBar } from "./scope-bar";
+import type { TabProps } from "./tab";
 import { tabsOf } from "./tabs";
 
-function Report({ report }: { report: ReportDocument }) {
-  const { params } = useRoute();
+const PENDING_REFRESH_MS = 500;
+
+function Contents({ report, scope }: TabProps) {
+  const { path, params } = useRoute();
   const tabs = tabsOf(report);
-  const tab = tabs.find(({ id }) => id === params.get("tab")) ?? tabs[0];
-  const links = tabs.map(({ id, title }) => ({
-    id,
-    title,
-    href: reportHref(report.id, { tab: id }),
-  }));
+  const named = tabs.find(({ id }) => id === params.get("tab"));
+  const tab = path[2] === "kernel" ? kernelScreen : (named ?? tabs.at(0));
+  if (!tab) return <Empty title="This report has nothing to show" />;
+  const links = tabs.map(({ id, title }) => ({ id, title, href: reportHref(report.id, { tab: id }) }));
+  const props = { report, scope: tab.allDevices ? withoutDevice(scope) : scope };
   return (
     <>
-      <ScreenHeader title={report.name} />
-      <GatePanel report={report} />
-      <Tabs label="Report" tabs={links} current={tab?.id} />
-      <Boundary key={tab?.id}>
-        {tab && <tab.View report={report} scope={scopeIn(params)} />}
+      <Tabs label="Report" tabs={links} current={tab.id} />
+      {tab === tabs[0] && <Warnings warnings={report.warnings} />}
+      {tab.scoped && <ScopeBar {...props} allDevices={tab.allDevices} />}
+      <Boundary key={tab.id}>
+        <tab.View {...props} />
       </Boundary>
     </>
   );
 }
 
+function Expired({ report }: { report: ReportDocument }) {
+  return (
+    <>
+      <p class="headline">{report.headline}</p>
+      <Notice>
+        This report’s files have expired. Its summary stays, and still counts in histories and
+        rankings.
+      </Notice>
+    </>
+  );
+}
+
+function Body({ report, scope }: TabProps) {
+  if (isPending(report)) return <Loading label="Analysing…" />;
+  if (report.status === "failed") {
+    return (
+      <Notice tone="bad">
+        <Sentence text={report.error?.message ?? "The analysis failed."} />
+      </Notice>
+    );
+  }
+  return (
+    <>
+      {source.live && <GatePanel report={report} />}
+      {report.expired ? <Expired report={report} /> : <Contents report={report} scope={scope} />}
+    </>
+  );
+}
+
 export function ReportScreen({ id }: { id: string }) {
-  const resource = useResource<ReportDocument>(reportPath(id));
-  return <Loaded resource={resource}>{(report) => <Report report={report} />}</Loaded>;
+  const asked = scopeIn(useRoute().params);
+  const resource = useResource<ReportDocument>(reportPath(id), {
+    refreshMs: (report) => (isPending(report) ? PENDING_REFRESH_MS : undefined),
+  });
+  function draw(report: ReportDocument) {
+    const scope = resolveScope(asked, traceDetails(report));
+    return (
+      <>
+        <ReportHeader report={report} scope={scope} />
+        <Body report={report} scope={scope} />
+      </>
+    );
+  }
+  return <Loaded resource={resource}>{draw}</Loaded>;
 }

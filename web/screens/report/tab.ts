@@ -19,5 +19,7 @@ export interface ReportTab {
   available?: (report: ReportDocument) => boolean;
   /** The scope bar shows above it. */
   scoped?: boolean;
+  /** It shows every rank and device, so the scope bar leaves those out. */
+  allDevices?: boolean;
   View: ComponentType<TabProps>;
 }

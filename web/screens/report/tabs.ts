@@ -6,12 +6,26 @@ import { engineTabs } from "../engine";
 import { layersTabs } from "../layers";
 import { functionsTabs } from "../rankings/functions-report";
 import { timelineTabs } from "../timeline";
+import { idleTab } from "../trace/idle";
+import { kernelsTab } from "../trace/kernels";
+import { memoryTab } from "../trace/memory";
+import { operatorsTab } from "../trace/operators";
+import { opportunitiesTab } from "../trace/opportunities";
+import { overviewTab } from "../trace/overview";
+import { stepsTab } from "../trace/steps";
 import { allTablesTab } from "./all-tables";
 import type { ReportTab } from "./tab";
 
 const TABS: ReportTab[] = [
+  overviewTab,
+  kernelsTab,
   ...timelineTabs,
   ...layersTabs,
+  stepsTab,
+  idleTab,
+  opportunitiesTab,
+  operatorsTab,
+  memoryTab,
   ...ranksTabs,
   ...engineTabs,
   ...benchmarkTabs,

@@ -1,0 +1,110 @@
+// One kernel: how long its launches take, with what shapes, and from where.
+import "./kernel.css";
+import { Chart } from "../../components/charts/chart";
+import { CodeBlock } from "../../components/code-block";
+import { Card, Cards, Category, Panel } from "../../components/layout";
+import { Loaded } from "../../components/states";
+import { Table } from "../../components/table";
+import type { TableDocument } from "../../data/documents";
+import { viewPath } from "../../data/paths";
+import { useResource } from "../../data/resource";
+import { source } from "../../data/source";
+import { categoryColor } from "../../lib/colors";
+import { formatCount, formatDuration, formatPercent, formatPlural } from "../../lib/format";
+import { useParam } from "../../lib/route";
+import { KernelHistory } from "../rankings/kernel-history";
+import { reportHref, timelineHref } from "../report/links";
+import type { ReportTab, TabProps } from "../report/tab";
+import type { KernelRow } from "../trace/details";
+import { Callers, type Caller } from "./callers";
+
+const SHAPES_IN_VIEW = 8;
+
+interface KernelView extends KernelRow {
+  histogram: { edges_ns: number[]; launches: number[] };
+  shapes: TableDocument;
+  callers: Caller[];
+}
+
+function Histogram({ kernel }: { kernel: KernelView }) {
+  const { edges_ns: edges, launches } = kernel.histogram;
+  const color = categoryColor(kernel.category);
+  return (
+    <Chart
+      label="Launches by duration"
+      x={launches.map((_, index) => (edges[index] + edges[index + 1]) / 2)}
+      series={[{ label: "Launches", values: launches, kind: "bars", color }]}
+      xAxis={{ format: formatDuration }}
+      yAxis={{ format: formatCount, whole: true }}
+      markers={kernel.median_ns === null ? [] : [{ x: kernel.median_ns, label: "median" }]}
+      describe={(index) => `${formatDuration(edges[index])} to ${formatDuration(edges[index + 1])}`}
+    />
+  );
+}
+
+function Figures({ kernel }: { kernel: KernelView }) {
+  return (
+    <Cards>
+      <Card label="Total" value={formatDuration(kernel.total_ns)} />
+      <Card label="Launches" value={formatCount(kernel.launches)} />
+      <Card label="Mean" value={formatDuration(kernel.mean_ns)} />
+      <Card label="Median" value={formatDuration(kernel.median_ns)} />
+      <Card label="Shortest" value={formatDuration(kernel.min_ns)} />
+      <Card label="Longest" value={formatDuration(kernel.max_ns)} />
+    </Cards>
+  );
+}
+
+function Kernel({ report, kernel }: Pick<TabProps, "report"> & { kernel: KernelView }) {
+  const timeline = timelineHref(report, { find: kernel.name });
+  return (
+    <>
+      <div class="row">
+        <p class="headline">
+          <strong>{kernel.short_name}</strong> takes {formatPercent(kernel.share)} of the GPU time,
+          in {formatPlural(kernel.launches ?? 0, "launch", "launches")}.
+        </p>
+        <span class="badge">
+          <Category name={kernel.category} />
+        </span>
+        <div class="row push-right">
+          {timeline && <a class="button" href={timeline}>Show on the timeline</a>}
+          <a class="button" href={reportHref(report.id, { tab: "kernels" })}>All kernels</a>
+        </div>
+      </div>
+      <CodeBlock text={kernel.name} />
+      <Figures kernel={kernel} />
+      <div class="columns">
+        <Panel title="Durations" about="launches by how long they took">
+          <Histogram kernel={kernel} />
+        </Panel>
+        <Panel title="Launched from">
+          <Callers callers={kernel.callers} />
+        </Panel>
+      </div>
+      <Panel title="Launch shapes">
+        <Table document={kernel.shapes} id="shapes" height={SHAPES_IN_VIEW} />
+      </Panel>
+    </>
+  );
+}
+
+function KernelScreen({ report, scope }: TabProps) {
+  const [name] = useParam("name");
+  const resource = useResource<KernelView>(viewPath(report.id, "kernel", { ...scope, name }));
+  return (
+    <>
+      <Loaded resource={resource}>{(kernel) => <Kernel report={report} kernel={kernel} />}</Loaded>
+      {source.live && <KernelHistory report={report} name={name} />}
+    </>
+  );
+}
+
+/** Shown under the kernels tab, at #/reports/ID/kernel?name=NAME. */
+export const kernelScreen: ReportTab = {
+  id: "kernels",
+  title: "Kernel",
+  tables: [],
+  scoped: true,
+  View: KernelScreen,
+};

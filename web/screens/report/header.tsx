@@ -1,0 +1,111 @@
+// What a report is, and what can be done with it as a whole.
+import { useState } from "preact/hooks";
+import { ScreenHeader } from "../../components/layout";
+import { Menu } from "../../components/overlays";
+import { useCanWrite } from "../../data/access";
+import type { ReportDocument } from "../../data/documents";
+import { apiUrl } from "../../data/http";
+import { exportPath, filePath, reportPath } from "../../data/paths";
+import { source } from "../../data/source";
+import { formatBytes, formatDate, formatPlural } from "../../lib/format";
+import { href } from "../../lib/route";
+import { DeleteDialog, EditDialog } from "./edit";
+import type { Scope } from "./scope";
+import { Tags } from "./tags";
+
+const PAGE_EXPORT = "report.html";
+const EXPORT_USES: Record<string, string> = {
+  [PAGE_EXPORT]: "this report in one file",
+  "analysis.txt": "triage tables of this scope",
+  "trace.json.gz": "this scope, for Perfetto",
+  "analyze-data.json": "the engine's data",
+};
+
+interface HeaderProps {
+  report: ReportDocument;
+  scope: Scope;
+}
+
+function Download({ path, name, about }: { path: string; name: string; about?: string }) {
+  return (
+    <a href={apiUrl(path)} download>
+      <span class="clip">{name}</span>
+      <span class="muted figure">{about}</span>
+    </a>
+  );
+}
+
+function Downloads({ report, scope }: HeaderProps) {
+  const { id, originals = [] } = report;
+  const canExport = report.status === "ready" && !report.expired;
+  const exports = canExport ? [...new Set([PAGE_EXPORT, ...report.exports])] : [];
+  return (
+    <Menu title="Download">
+      {exports.map((name) => (
+        <Download
+          key={name}
+          path={exportPath(id, name, name === PAGE_EXPORT ? {} : scope)}
+          name={name}
+          about={EXPORT_USES[name]}
+        />
+      ))}
+      <Download path={reportPath(id)} name="JSON" about="summary and findings" />
+      {originals.length > 0 && <h3>Originals</h3>}
+      {originals.map(({ name, size_bytes }) => (
+        <Download key={name} path={filePath(id, name)} name={name} about={formatBytes(size_bytes)} />
+      ))}
+    </Menu>
+  );
+}
+
+function Changes({ report }: { report: ReportDocument }) {
+  const [dialog, setDialog] = useState<"edit" | "delete" | null>(null);
+  const close = () => setDialog(null);
+  return (
+    <>
+      <button onClick={() => setDialog("edit")}>Edit</button>
+      {report.origin !== "folder" && <button onClick={() => setDialog("delete")}>Delete</button>}
+      {dialog === "edit" && <EditDialog report={report} onClose={close} />}
+      {dialog === "delete" && <DeleteDialog report={report} onClose={close} />}
+    </>
+  );
+}
+
+function Origin({ report }: { report: ReportDocument }) {
+  const { created, files = [] } = report;
+  const names = files.map((file) => file.name);
+  const size = files.reduce((sum, file) => sum + file.size_bytes, 0);
+  const facts = [
+    created && formatDate(created),
+    files.length === 1 && names[0] !== report.name && names[0],
+    files.length > 1 && formatPlural(files.length, "file"),
+    size > 0 && formatBytes(size),
+  ];
+  return (
+    <span class="muted clip" title={names.join("\n")}>
+      {facts.filter(Boolean).join(" · ")}
+    </span>
+  );
+}
+
+export function ReportHeader({ report, scope }: HeaderProps) {
+  const canWrite = useCanWrite();
+  return (
+    <header class="report-header">
+      <ScreenHeader title={report.name}>
+        {source.live && report.status === "ready" && (
+          <a class="button" href={href("compare", { new: report.id })}>
+            Compare
+          </a>
+        )}
+        {canWrite && <Changes report={report} />}
+        {source.live && <Downloads report={report} scope={scope} />}
+      </ScreenHeader>
+      <div class="row">
+        <Tags report={report} />
+        <Origin report={report} />
+      </div>
+      {report.notes && <p class="report-notes">{report.notes}</p>}
+    </header>
+  );
+}

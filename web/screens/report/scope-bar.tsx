@@ -1,0 +1,137 @@
+// The one set of controls that says which part of a trace every tab shows.
+import { Segmented, Select, type Option } from "../../components/controls";
+import { Icon } from "../../components/icon";
+import { tablePath } from "../../data/paths";
+import { source } from "../../data/source";
+import { formatName, formatTime } from "../../lib/format";
+import { setParams, useRoute } from "../../lib/route";
+import { traceDetails, type TraceDetails } from "../trace/details";
+import { ALL, resolveScope, scopeIn, usesDefaultDevice, type Scope } from "./scope";
+import type { TabProps } from "./tab";
+
+interface ControlProps {
+  trace: TraceDetails;
+  scope: Scope;
+  /** The options that can be answered: an exported copy holds only some scopes. */
+  offered(options: Option[], change: (value: string) => Scope): Option[];
+}
+
+export const stageTitle = (stage: string) => (stage === "extend" ? "Prefill" : formatName(stage));
+
+function StageControl({ trace, scope, offered }: ControlProps) {
+  if (trace.stages.length < 2 && !scope.stage) return null;
+  const stages = trace.stages.filter((stage) => stage !== ALL);
+  const options = [
+    { value: "", title: "All stages" },
+    ...stages.map((stage) => ({ value: stage, title: stageTitle(stage) })),
+  ];
+  return (
+    <Segmented
+      label="Stage"
+      value={scope.stage ?? ""}
+      options={offered(options, (stage) => ({ stage }))}
+      onChange={(stage) => setParams({ stage })}
+    />
+  );
+}
+
+function DeviceControls({ trace, scope, offered }: ControlProps) {
+  const ranks = [...new Set(trace.devices.map(({ rank }) => String(rank)))];
+  const rank = ranks.length === 1 ? ranks[0] : scope.rank;
+  const devices = trace.devices.filter((device) => String(device.rank) === rank);
+  const all = { value: ALL, title: "All" };
+  const rankOptions = [all, ...ranks.map((value) => ({ value, title: value }))];
+  const deviceOptions = devices.map(({ device, name }) => ({
+    value: String(device),
+    title: name ? `${device}: ${name}` : String(device),
+  }));
+  const chooseRank = (value: string) => ({ rank: value, device: undefined });
+  const chooseDevice = (device: string) => ({ rank: ranks.length > 1 ? rank : undefined, device });
+  return (
+    <>
+      {ranks.length > 1 && (
+        <Select
+          label="Rank"
+          value={rank ?? ALL}
+          options={offered(rankOptions, chooseRank)}
+          onChange={(value) => setParams(chooseRank(value))}
+        />
+      )}
+      {devices.length > 1 && (
+        <Select
+          label="Device"
+          value={scope.device ?? ALL}
+          options={offered([all, ...deviceOptions], chooseDevice)}
+          onChange={(value) => setParams(chooseDevice(value))}
+        />
+      )}
+    </>
+  );
+}
+
+function StepControl({ trace: { steps }, scope }: ControlProps) {
+  if (!source.live || !steps || (steps.count < 2 && !scope.step)) return null;
+  function apply(input: HTMLInputElement) {
+    if (input.reportValidity()) setParams({ step: input.value.replace(/\s/g, "") });
+  }
+  return (
+    <label class="field">
+      Steps
+      <input
+        key={scope.step}
+        size={9}
+        defaultValue={scope.step ?? ""}
+        placeholder={`${steps.first}-${steps.last}`}
+        pattern="\s*\d+\s*(-\s*\d+\s*)?"
+        title="One step, or FIRST-LAST"
+        onChange={(event) => apply(event.currentTarget)}
+      />
+    </label>
+  );
+}
+
+function Narrowing({ text, clears }: { text: string; clears: (keyof Scope)[] }) {
+  const clear = () => setParams(Object.fromEntries(clears.map((key) => [key, null])));
+  return (
+    <button aria-label={`Remove the limit to ${text}`} onClick={clear}>
+      <span class="clip">{text}</span>
+      <Icon name="close" />
+    </button>
+  );
+}
+
+/** Limits that only a link can set. */
+function Narrowings({ scope: { range, from_ns: from, to_ns: to } }: { scope: Scope }) {
+  const end = to ? formatTime(Number(to)) : "the end";
+  return (
+    <>
+      {range && <Narrowing text={`range ${range}`} clears={["range"]} />}
+      {(from || to) && (
+        <Narrowing text={`${formatTime(Number(from ?? 0))} to ${end}`} clears={["from_ns", "to_ns"]} />
+      )}
+    </>
+  );
+}
+
+export function ScopeBar({ report, scope, allDevices }: TabProps & { allDevices?: boolean }) {
+  const asked = scopeIn(useRoute().params);
+  const trace = traceDetails(report);
+  const isHeld = (changes: Scope) =>
+    source.has(tablePath(report.id, "kernels", resolveScope({ ...asked, ...changes }, trace)));
+  const controls: ControlProps = {
+    trace,
+    scope,
+    offered: (options, change) => options.filter(({ value }) => isHeld(change(value))),
+  };
+  return (
+    <div class="row scope-bar" role="group" aria-label="Scope">
+      <StageControl {...controls} />
+      {!allDevices && <DeviceControls {...controls} />}
+      <StepControl {...controls} />
+      <Narrowings scope={scope} />
+      {!allDevices && usesDefaultDevice(asked, trace) && (
+        <span class="muted small">Showing the lowest rank’s busiest device</span>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,72 @@
+// One report in the list.
+import { StackedBar } from "../../components/charts/bars";
+import { Badge } from "../../components/layout";
+import type { ReportEntry } from "../../data/documents";
+import { categoryColor } from "../../lib/colors";
+import { formatAge, formatDate, formatDuration } from "../../lib/format";
+import { href } from "../../lib/route";
+import { Tags } from "../report/tags";
+
+export const isPending = ({ status }: ReportEntry) => status === "queued" || status === "analysing";
+
+interface TimeSummary {
+  gpu_ns?: number | null;
+  category_ns?: Record<string, number>;
+}
+
+function Figure({ report }: { report: ReportEntry }) {
+  if (isPending(report)) return <span><Badge tone="info">{report.status}</Badge></span>;
+  if (report.status === "failed") return <span><Badge tone="bad">failed</Badge></span>;
+  const { gpu_ns: gpuNs, category_ns: categories = {} } = (report.summary ?? {}) as TimeSummary;
+  if (!gpuNs) return null;
+  const parts = Object.entries(categories)
+    .map(([label, value]) => ({ label, value, color: categoryColor(label) }))
+    .sort((a, b) => b.value - a.value);
+  return (
+    <>
+      <span class="figure">
+        <strong>{formatDuration(gpuNs)}</strong> <span class="muted">GPU time</span>
+      </span>
+      {parts.length > 0 && <StackedBar parts={parts} format={formatDuration} small />}
+    </>
+  );
+}
+
+interface ReportRowProps {
+  report: ReportEntry;
+  ticked: boolean;
+  onTick: (isTicked: boolean) => void;
+}
+
+export function ReportRow({ report, ticked, onTick }: ReportRowProps) {
+  const about = report.error?.message ?? report.headline ?? "";
+  return (
+    <li class="report-row">
+      <input
+        type="checkbox"
+        aria-label={`Compare ${report.name}`}
+        checked={ticked}
+        disabled={report.status !== "ready"}
+        onChange={(event) => onTick(event.currentTarget.checked)}
+      />
+      <div class="report-about">
+        <div class="row">
+          <a class="report-name clip" href={href(`reports/${report.id}`)}>
+            {report.name}
+          </a>
+          <Tags report={report} />
+          {report.expired && <Badge tone="warn">expired</Badge>}
+        </div>
+        <div class="muted clip" title={about}>
+          {about}
+        </div>
+      </div>
+      <div class="report-figure">
+        <Figure report={report} />
+      </div>
+      <time class="muted small" dateTime={report.created} title={formatDate(report.created)}>
+        {formatAge(report.created)}
+      </time>
+    </li>
+  );
+}

@@ -1,0 +1,58 @@
+// What the server says about a trace: in the report document, and in the rows of its tables.
+import type { ReportDocument } from "../../data/documents";
+
+export interface Device {
+  rank: number;
+  device: number;
+  name?: string | null;
+}
+
+export interface TraceDetails {
+  framework?: string | null;
+  devices: Device[];
+  /** The lowest rank's busiest device. */
+  default?: Device | null;
+  stages: string[];
+  steps?: { first: number; last: number; count: number } | null;
+}
+
+/** Imported totals, such as triage text, have stages at most. */
+export function traceDetails(report: ReportDocument): TraceDetails {
+  const { trace, totals } = (report.details ?? {}) as Record<string, Partial<TraceDetails>>;
+  return { devices: [], stages: [], ...(trace ?? totals) };
+}
+
+export interface KernelRow {
+  name: string;
+  short_name: string;
+  category: string;
+  launches: number | null;
+  total_ns: number;
+  share: number | null;
+  mean_ns: number | null;
+  median_ns: number | null;
+  min_ns: number | null;
+  max_ns: number | null;
+  site: string | null;
+  op: string | null;
+}
+
+export interface BreakdownRow {
+  span_ns: number;
+  busy_ns: number;
+  idle_ns: number;
+  compute_ns: number;
+  communication_ns: number;
+  communication_under_compute_ns: number;
+}
+
+export interface StepRow {
+  rank: number;
+  step: number;
+  stage: string | null;
+  start_ns: number;
+  end_ns: number;
+  elapsed_ns: number | null;
+  busy_ns: number | null;
+  outlier: boolean | null;
+}

@@ -1,0 +1,80 @@
+// The kernels tab: what ran, and for how long.
+import { StackedBar, type Part } from "../../components/charts/bars";
+import type { Row } from "../../data/documents";
+import { viewPath } from "../../data/paths";
+import { source } from "../../data/source";
+import { categoryColor } from "../../lib/colors";
+import { formatDuration, formatPercent, formatPlural } from "../../lib/format";
+import { useParam } from "../../lib/route";
+import { kernelHref, reportHref } from "../report/links";
+import type { ReportTab, TabProps } from "../report/tab";
+import type { KernelRow } from "./details";
+import { GroupedTable, sumOf, useTable } from "./tables";
+
+const LEADING_KERNELS = 5;
+const GROUPINGS = [
+  { value: "", title: "Kernel" },
+  { value: "short_name", title: "Short name" },
+  { value: "category", title: "Category" },
+  { value: "op", title: "Operator" },
+  { value: "site", title: "Source line" },
+];
+
+/** The link from a row that names a kernel to its screen, where there is one. */
+export function kernelLink({ report, scope }: TabProps, { name }: Row): string | undefined {
+  if (typeof name !== "string" || !report.views.includes("kernel")) return undefined;
+  const isHeld = source.has(viewPath(report.id, "kernel", { ...scope, name }));
+  return isHeld ? kernelHref(report.id, name) : undefined;
+}
+
+const filteredKernels = ({ report }: TabProps, filter: unknown) =>
+  reportHref(report.id, { tab: "kernels", "kernels.q": String(filter) });
+
+export function useCategories(tab: TabProps): Part[] | undefined {
+  const rows = useTable<KernelRow>(tab, "kernels", { by: "category" }).data?.rows;
+  return rows?.map(({ category, total_ns: value }) => ({
+    label: category,
+    value,
+    color: categoryColor(category),
+    href: filteredKernels(tab, category),
+  }));
+}
+
+function Headline(tab: TabProps) {
+  const leaders = useTable<KernelRow>(tab, "kernels", { limit: LEADING_KERNELS }).data;
+  const first = leaders?.rows.at(0);
+  if (!leaders || !first) return null;
+  const together = formatPercent(sumOf(leaders.rows, (row) => row.share));
+  return (
+    <p class="headline">
+      <strong>{first.short_name}</strong> takes {formatPercent(first.share)} of the GPU time
+      {leaders.total > LEADING_KERNELS &&
+        `, and the first ${LEADING_KERNELS} of ${formatPlural(leaders.total, "kernel")} take ${together}`}
+      .
+    </p>
+  );
+}
+
+function Kernels(tab: TabProps) {
+  const categories = useCategories(tab);
+  const [by] = useParam("kernels.by");
+  function rowHref(row: Row) {
+    if (!by || by === "name") return kernelLink(tab, row);
+    return row[by] ? filteredKernels(tab, row[by]) : undefined;
+  }
+  return (
+    <>
+      <Headline {...tab} />
+      {Boolean(categories?.length) && <StackedBar parts={categories ?? []} format={formatDuration} />}
+      <GroupedTable {...tab} spec={{ name: "kernels", title: "Kernels", groupings: GROUPINGS, rowHref }} />
+    </>
+  );
+}
+
+export const kernelsTab: ReportTab = {
+  id: "kernels",
+  title: "Kernels",
+  tables: ["kernels"],
+  scoped: true,
+  View: Kernels,
+};

@@ -1,0 +1,100 @@
+// Kernels worth fusing, and kernels worth overlapping.
+import { BarList } from "../../components/charts/bars";
+import { Panel } from "../../components/layout";
+import { categoryColor, seriesColor } from "../../lib/colors";
+import { formatDuration, formatPercent } from "../../lib/format";
+import { stageTitle } from "../report/scope-bar";
+import type { ReportTab, TabProps } from "../report/tab";
+import { TableChoice, useTable } from "./tables";
+
+const BARS_DRAWN = 6;
+
+interface FusionRow {
+  stage: string | null;
+  pattern: string;
+  related_ns: number;
+  share: number | null;
+}
+
+interface OverlapRow {
+  stage: string | null;
+  verdict: string;
+  short_name: string;
+  category: string;
+  exclusive_ns: number | null;
+}
+
+const SPECS = [
+  { name: "fusion", title: "Fusion" },
+  { name: "overlap", title: "Overlap" },
+];
+
+const inStage = (label: string, stage: string | null) =>
+  stage && stage !== "all" ? `${label} (${stageTitle(stage).toLowerCase()})` : label;
+
+function Headline({ fusion, overlap }: { fusion?: FusionRow; overlap?: OverlapRow }) {
+  if (!fusion && !overlap) return <p class="headline">No fusion or overlap stands out here.</p>;
+  return (
+    <p class="headline">
+      {fusion && (
+        <>
+          The largest match to a known fusion is <strong>{inStage(fusion.pattern, fusion.stage)}</strong>
+          , whose kernels take {formatDuration(fusion.related_ns)} ({formatPercent(fusion.share)}).{" "}
+        </>
+      )}
+      {overlap && (
+        <>
+          <strong>{inStage(overlap.short_name, overlap.stage)}</strong> runs with nothing beside it
+          for {formatDuration(overlap.exclusive_ns)}.
+        </>
+      )}
+    </p>
+  );
+}
+
+function Opportunities(tab: TabProps) {
+  const fusion = useTable<FusionRow>(tab, "fusion", { sort: "-related_ns", limit: BARS_DRAWN });
+  const overlap = useTable<OverlapRow>(tab, "overlap", { sort: "-exclusive_ns" });
+  const fusions = fusion.data?.rows ?? [];
+  const exposed = (overlap.data?.rows ?? [])
+    .filter((row) => row.verdict === "headroom" && row.exclusive_ns)
+    .slice(0, BARS_DRAWN);
+  const fusionParts = fusions.map((row) => ({
+    label: inStage(row.pattern, row.stage),
+    value: row.related_ns,
+    color: seriesColor(0),
+  }));
+  const overlapParts = exposed.map((row) => ({
+    label: inStage(row.short_name, row.stage),
+    value: row.exclusive_ns ?? 0,
+    color: categoryColor(row.category),
+  }));
+  return (
+    <>
+      {!fusion.loading && !overlap.loading && <Headline fusion={fusions[0]} overlap={exposed[0]} />}
+      {fusions.length + exposed.length > 0 && (
+        <div class="columns">
+          {fusions.length > 0 && (
+            <Panel title="Known fusions" about="time in the kernels involved, not time saved">
+              <BarList parts={fusionParts} format={formatDuration} total={null} />
+            </Panel>
+          )}
+          {exposed.length > 0 && (
+            <Panel title="Room to overlap" about="time with no other kernel running">
+              <BarList parts={overlapParts} format={formatDuration} total={null} />
+            </Panel>
+          )}
+        </div>
+      )}
+      <TableChoice {...tab} specs={SPECS} />
+    </>
+  );
+}
+
+export const opportunitiesTab: ReportTab = {
+  id: "opportunities",
+  title: "Opportunities",
+  tables: SPECS.map(({ name }) => name),
+  scoped: true,
+  View: Opportunities,
+};

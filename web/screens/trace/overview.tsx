@@ -1,0 +1,135 @@
+// The first view of a trace: the answer, what to fix, and where the time went.
+import { BarList, StackedBar } from "../../components/charts/bars";
+import { Card, Cards, Panel } from "../../components/layout";
+import { Empty, Loading } from "../../components/states";
+import { Table } from "../../components/table";
+import { tablePath } from "../../data/paths";
+import { formatCount, formatDuration, formatPercent, formatPlural, percentOf } from "../../lib/format";
+import { FindingList } from "../report/finding-list";
+import { reportHref } from "../report/links";
+import { Hints } from "../report/messages";
+import type { ReportTab, TabProps } from "../report/tab";
+import type { KernelRow } from "./details";
+import { partsOfSpan, useDeviceTime, type DeviceTime } from "./device-time";
+import { kernelLink, useCategories } from "./kernels";
+import { StepsPanel } from "./steps";
+import { sumOf, useTable } from "./tables";
+
+const TOP_ROWS = 10;
+const TOP_KERNEL_COLUMNS = ["short_name", "category", "share", "total_ns", "launches", "mean_ns", "site"];
+
+function TimeCards({ time }: { time: DeviceTime }) {
+  const share = (ns: number) => formatPercent(percentOf(ns, time.spanNs));
+  const added = time.devices > 1 ? `${time.devices} devices added` : "first activity to last";
+  return (
+    <>
+      <Card label="Span" value={formatDuration(time.spanNs)} note={added} />
+      <Card label="GPU busy" value={share(time.busyNs)} note={formatDuration(time.busyNs)} />
+      <Card label="GPU idle" value={share(time.idleNs)} note={formatDuration(time.idleNs)} />
+      {time.communicationNs > 0 && (
+        <Card
+          label="Exposed communication"
+          value={share(time.exposedNs)}
+          note={`${formatDuration(time.exposedNs)} of ${formatDuration(time.communicationNs)}`}
+        />
+      )}
+    </>
+  );
+}
+
+function Figures({ time, ...tab }: TabProps & { time?: DeviceTime }) {
+  const rows = useTable<KernelRow>(tab, "kernels", { by: "category" }).data?.rows;
+  if (!rows?.length) return null;
+  const gpuNs = sumOf(rows, (row) => row.total_ns);
+  const launches = sumOf(rows, (row) => row.launches);
+  return (
+    <Cards>
+      {time && <TimeCards time={time} />}
+      <Card label="GPU time" value={formatDuration(gpuNs)} note="all durations added" />
+      {launches > 0 && (
+        <Card
+          label="Launches"
+          value={formatCount(launches)}
+          note={`${formatDuration(gpuNs / launches)} on average`}
+        />
+      )}
+    </Cards>
+  );
+}
+
+function WhereTimeWent({ time, ...tab }: TabProps & { time?: DeviceTime }) {
+  const categories = useCategories(tab);
+  return (
+    <Panel title="Where the time went">
+      {!categories && <Loading />}
+      {categories?.length === 0 && <Empty title="No GPU work in this scope" />}
+      {time && <StackedBar parts={partsOfSpan(time)} format={formatDuration} />}
+      {categories && categories.length > 0 && (
+        <>
+          <h3 class="muted">GPU time by category</h3>
+          <BarList parts={categories} format={formatDuration} />
+        </>
+      )}
+    </Panel>
+  );
+}
+
+function TopRows(tab: TabProps) {
+  const { report, scope } = tab;
+  const link = (id: string) => <a href={reportHref(report.id, { tab: id })}>All {id}</a>;
+  if (report.summary.activity_count === 0 && report.tables.includes("ops")) {
+    return (
+      <Panel title="Top operators" actions={link("operators")}>
+        <Table path={tablePath(report.id, "ops", scope)} preview={TOP_ROWS} />
+      </Panel>
+    );
+  }
+  if (!report.tables.includes("kernels")) return null;
+  return (
+    <Panel title="Top kernels" actions={link("kernels")}>
+      <Table
+        path={tablePath(report.id, "kernels", scope)}
+        preview={TOP_ROWS}
+        columns={TOP_KERNEL_COLUMNS}
+        rowHref={(row) => kernelLink(tab, row)}
+      />
+    </Panel>
+  );
+}
+
+function Overview(tab: TabProps) {
+  const { report, scope } = tab;
+  const time = useDeviceTime(tab);
+  const hasGpuWork = report.tables.includes("kernels") && report.summary.activity_count !== 0;
+  const isNarrowed = Object.keys(scope).length > 0;
+  const count = formatPlural(report.findings.length, "finding");
+  return (
+    <>
+      <p class="headline">
+        {isNarrowed && <span class="muted">Whole report: </span>}
+        {report.headline}
+      </p>
+      <Figures {...tab} time={time} />
+      <div class="columns">
+        {report.findings.length > 0 && (
+          <Panel title="What to look at" about={isNarrowed ? `${count} in the whole report` : count}>
+            <FindingList report={report} />
+          </Panel>
+        )}
+        {hasGpuWork && <WhereTimeWent {...tab} time={time} />}
+      </div>
+      <StepsPanel {...tab} />
+      <TopRows {...tab} />
+      <Hints hints={report.hints} />
+    </>
+  );
+}
+
+export const overviewTab: ReportTab = {
+  id: "overview",
+  title: "Overview",
+  tables: [],
+  available: ({ kinds }) => kinds.includes("trace") || kinds.includes("triage-text"),
+  scoped: true,
+  View: Overview,
+};

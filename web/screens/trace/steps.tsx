@@ -1,0 +1,112 @@
+// How long each step took, and how much of that the GPU worked.
+import { Chart } from "../../components/charts/chart";
+import { Panel } from "../../components/layout";
+import type { Row } from "../../data/documents";
+import { source } from "../../data/source";
+import { categoryColor } from "../../lib/colors";
+import { formatCount, formatDuration, formatPlural } from "../../lib/format";
+import { setParams } from "../../lib/route";
+import { reportHref, timelineHref } from "../report/links";
+import { stageTitle } from "../report/scope-bar";
+import type { ReportTab, TabProps } from "../report/tab";
+import type { StepRow } from "./details";
+import { GroupedTable, useTable } from "./tables";
+
+const MOST_STEPS_DRAWN = 5000;
+const CHART_HEIGHT = 150;
+
+/** One row for each step number, in order: that of the rank which took longest. */
+function slowestRanks(rows: StepRow[]): StepRow[] {
+  const byDuration = rows.toSorted((a, b) => (a.elapsed_ns ?? 0) - (b.elapsed_ns ?? 0));
+  const slowest = new Map(byDuration.map((row) => [row.step, row]));
+  return [...slowest.values()].sort((a, b) => a.step - b.step);
+}
+
+function useSteps(tab: TabProps) {
+  const table = useTable<StepRow>(tab, "steps", { limit: MOST_STEPS_DRAWN }).data;
+  const rows = table?.rows ?? [];
+  const steps = slowestRanks(rows);
+  const notes = [
+    rows.length < (table?.total ?? 0) && `the first ${formatCount(steps.length)}`,
+    steps.length < rows.length && "the slowest rank of each",
+    source.live && "click one to narrow the scope to it",
+  ];
+  return { steps, about: notes.filter(Boolean).join("; ") };
+}
+
+function StepsChart({ steps }: { steps: StepRow[] }) {
+  const busy = (step: StepRow) => step.busy_ns;
+  const series = [
+    { label: "Elapsed", values: steps.map((step) => step.elapsed_ns), color: categoryColor("idle") },
+    { label: "GPU busy", values: steps.map(busy), color: categoryColor("compute") },
+  ];
+  if (steps.some((step) => step.outlier)) {
+    const values = steps.map((step) => (step.outlier ? busy(step) : null));
+    series.push({ label: "GPU busy in an outlier", values, color: categoryColor("communication") });
+  }
+  const describe = ({ step, stage }: StepRow) =>
+    stage && stage !== "all" ? `Step ${step} · ${stageTitle(stage)}` : `Step ${step}`;
+  return (
+    <Chart
+      label="Time of each step"
+      height={CHART_HEIGHT}
+      x={steps.map(({ step }) => step)}
+      series={series.map((one) => ({ ...one, kind: "bars" }))}
+      xAxis={{ whole: true, format: String }}
+      yAxis={{ format: formatDuration }}
+      describe={(index) => describe(steps[index])}
+      onPick={source.live ? (index) => setParams({ step: steps[index].step }) : undefined}
+    />
+  );
+}
+
+export function StepsPanel(tab: TabProps) {
+  const { steps, about } = useSteps(tab);
+  if (steps.length < 2) return null;
+  const link = <a href={reportHref(tab.report.id, { tab: "steps" })}>All steps</a>;
+  return (
+    <Panel title="Steps" about={about} actions={link}>
+      <StepsChart steps={steps} />
+    </Panel>
+  );
+}
+
+function Headline({ steps }: { steps: StepRow[] }) {
+  const slowest = steps.reduce((a, b) => ((b.elapsed_ns ?? 0) > (a.elapsed_ns ?? 0) ? b : a));
+  const outliers = steps.filter((step) => step.outlier).length;
+  const took = formatDuration(slowest.elapsed_ns);
+  if (steps.length === 1) return <p class="headline">Step {slowest.step} took {took}.</p>;
+  return (
+    <p class="headline">
+      The longest of {formatPlural(steps.length, "step")} is <strong>step {slowest.step}</strong>, at{" "}
+      {took}. {outliers > 0 && `${formatPlural(outliers, "step stands", "steps stand")} out from the rest.`}
+    </p>
+  );
+}
+
+function Steps(tab: TabProps) {
+  const { steps, about } = useSteps(tab);
+  function rowHref(row: Row) {
+    const { rank, start_ns: from, end_ns: to } = row as unknown as StepRow;
+    return timelineHref(tab.report, { rank, view_from: from, view_to: to });
+  }
+  return (
+    <>
+      {steps.length > 0 && <Headline steps={steps} />}
+      {steps.length > 1 && (
+        <Panel title="Time of each step" about={about}>
+          <StepsChart steps={steps} />
+        </Panel>
+      )}
+      <GroupedTable {...tab} spec={{ name: "steps", title: "Steps", rowHref }} />
+    </>
+  );
+}
+
+export const stepsTab: ReportTab = {
+  id: "steps",
+  title: "Steps",
+  tables: ["steps"],
+  scoped: true,
+  View: Steps,
+};
