@@ -23,7 +23,10 @@ function Stake({ finding }: { finding: Finding }) {
   );
 }
 
-function FindingItem({ finding, ...links }: { finding: Finding } & Omit<FindingsProps, "findings">) {
+function FindingItem({
+  finding,
+  ...links
+}: { finding: Finding } & Omit<FindingsProps, "findings">) {
   const rows = links.rowsHref?.(finding);
   const timeline = links.timelineHref?.(finding);
   return (
@@ -40,7 +43,8 @@ function FindingItem({ finding, ...links }: { finding: Finding } & Omit<Findings
         </p>
         {finding.site && <code class="muted">{finding.site}</code>}
         <p class="muted">
-          <Sentence text={finding.next_step ?? ""} /> {rows && <a href={rows}>See the rows</a>}{" "}{timeline && <a href={timeline}>Show on the timeline</a>}
+          <Sentence text={finding.next_step ?? ""} /> {rows && <a href={rows}>See the rows</a>}{" "}
+          {timeline && <a href={timeline}>Show on the timeline</a>}
         </p>
       </div>
     </li>

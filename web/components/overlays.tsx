@@ -50,12 +50,21 @@ export function Dialog({ title, reading, onClose, children }: DialogProps) {
     return () => element?.close(); // Gives the focus back to what opened it.
   }, []);
   return (
-    <dialog ref={dialog} aria-label={title} class={reading ? "reading" : undefined} onCancel={onClose}
-      onClick={(event) => reading && event.target === dialog.current && onClose()}>
+    <dialog
+      ref={dialog}
+      aria-label={title}
+      class={reading ? "reading" : undefined}
+      onCancel={onClose}
+      onClick={(event) => reading && event.target === dialog.current && onClose()}
+    >
       <div class="stack">
         <header>
           <h2 class="clip">{title}</h2>
-          {reading && <button class="quiet" aria-label="Close" onClick={onClose}><Icon name="close" /></button>}
+          {reading && (
+            <button class="quiet" aria-label="Close" onClick={onClose}>
+              <Icon name="close" />
+            </button>
+          )}
         </header>
         {children}
       </div>

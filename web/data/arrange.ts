@@ -25,7 +25,8 @@ function sortRows(rows: Row[], sort: string): Row[] {
   return rows.toSorted((first, second) => {
     const [a, b] = [sortValue(first[key]), sortValue(second[key])];
     if (a === null || b === null) return Number(a === null) - Number(b === null);
-    if (typeof a === "string") return direction * compareText(a.toLowerCase(), String(b).toLowerCase());
+    if (typeof a === "string")
+      return direction * compareText(a.toLowerCase(), String(b).toLowerCase());
     return direction * (Number(a) - Number(b) || 0);
   });
 }

@@ -18,6 +18,8 @@ export interface TableDocument<R = Row> {
   columns: Column[];
   rows: R[];
   total: number;
+  /** Rows that an exported copy does not hold; `total` does not count them. */
+  left_out?: number;
   /** Why it is empty, or what would make it say more. */
   note?: string | null;
 }

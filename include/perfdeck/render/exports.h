@@ -7,6 +7,7 @@
 const analysis *export_find(const report *r, const char *name, GError **err);
 
 /* Writes an export. `document` is the stored report document, whose name, labels and notes the page
- * shows; with NULL it is made from `r`, and named by the parameter `name` or after the first file. */
+ * shows; with NULL it is made from `r`, and named by the parameter `name` or after the first file.
+ */
 bool export_write(const analysis *a, const report *r, const json_t *document, const params *p,
                   FILE *out, GError **err);

@@ -60,7 +60,11 @@ export function StackedBar({ parts, format, small }: BarsProps & { small?: boole
 }
 
 /** A labelled bar for each part, with its share of `total` (by default their sum; null for none). */
-export function BarList({ parts, format, total = sumOf(parts) }: BarsProps & { total?: number | null }) {
+export function BarList({
+  parts,
+  format,
+  total = sumOf(parts),
+}: BarsProps & { total?: number | null }) {
   const longest = parts.reduce((most, part) => Math.max(most, part.value), 0);
   return (
     <ul class="bar-list">
@@ -74,7 +78,9 @@ export function BarList({ parts, format, total = sumOf(parts) }: BarsProps & { t
             style={{ width: `${percentOf(part.value, longest) ?? 0}%`, background: part.color }}
           />
           <span class="figure">{format(part.value)}</span>
-          <span class="figure muted">{total !== null && formatPercent(percentOf(part.value, total))}</span>
+          <span class="figure muted">
+            {total !== null && formatPercent(percentOf(part.value, total))}
+          </span>
         </li>
       ))}
     </ul>

@@ -114,6 +114,11 @@ export function Table<R = Row>(props: TableProps<R>) {
       {opened && table && (
         <RowDialog row={opened} columns={[...first, ...details]} onClose={() => setOpened(null)} />
       )}
+      {table?.left_out && !preview ? (
+        <p class="table-note muted small">
+          This exported copy leaves out the last {formatPlural(table.left_out, "row")}.
+        </p>
+      ) : null}
       {hasRows && table.note && !preview && (
         <p class="table-note muted small">
           <Sentence text={table.note} />

@@ -68,8 +68,14 @@ function Kernel({ report, kernel }: Pick<TabProps, "report"> & { kernel: KernelV
           <Category name={kernel.category} />
         </span>
         <div class="row push-right">
-          {timeline && <a class="button" href={timeline}>Show on the timeline</a>}
-          <a class="button" href={reportHref(report.id, { tab: "kernels" })}>All kernels</a>
+          {timeline && (
+            <a class="button" href={timeline}>
+              Show on the timeline
+            </a>
+          )}
+          <a class="button" href={reportHref(report.id, { tab: "kernels" })}>
+            All kernels
+          </a>
         </div>
       </div>
       <CodeBlock text={kernel.name} />

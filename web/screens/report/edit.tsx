@@ -25,7 +25,9 @@ export function EditDialog({ report, onClose }: DialogProps) {
   const before = {
     name: report.name,
     project: report.project ?? "",
-    labels: Object.entries(report.labels).map(([key, value]) => `${key}:${value}`).join("\n"),
+    labels: Object.entries(report.labels)
+      .map(([key, value]) => `${key}:${value}`)
+      .join("\n"),
     notes: report.notes ?? "",
   };
   async function save(fields: FormData) {
@@ -72,8 +74,8 @@ export function DeleteDialog({ report, onClose }: DialogProps) {
     <Dialog title="Delete the report?" onClose={onClose}>
       <Form action="Delete" dangerous onSubmit={remove} onCancel={onClose}>
         <p>
-          <strong>{report.name}</strong> will be removed for good, with its uploaded files, its notes
-          and its place in histories.
+          <strong>{report.name}</strong> will be removed for good, with its uploaded files, its
+          notes and its place in histories.
         </p>
       </Form>
     </Dialog>

@@ -52,7 +52,12 @@ function Downloads({ report, scope }: HeaderProps) {
       <Download path={reportPath(id)} name="JSON" about="summary and findings" />
       {originals.length > 0 && <h3>Originals</h3>}
       {originals.map(({ name, size_bytes }) => (
-        <Download key={name} path={filePath(id, name)} name={name} about={formatBytes(size_bytes)} />
+        <Download
+          key={name}
+          path={filePath(id, name)}
+          name={name}
+          about={formatBytes(size_bytes)}
+        />
       ))}
     </Menu>
   );

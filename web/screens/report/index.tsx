@@ -27,7 +27,11 @@ function Contents({ report, scope }: TabProps) {
   const named = tabs.find(({ id }) => id === params.get("tab"));
   const tab = path[2] === "kernel" ? kernelScreen : (named ?? tabs.at(0));
   if (!tab) return <Empty title="This report has nothing to show" />;
-  const links = tabs.map(({ id, title }) => ({ id, title, href: reportHref(report.id, { tab: id }) }));
+  const links = tabs.map(({ id, title }) => ({
+    id,
+    title,
+    href: reportHref(report.id, { tab: id }),
+  }));
   const props = { report, scope: tab.allDevices ? withoutDevice(scope) : scope };
   return (
     <>

@@ -7,7 +7,12 @@ import { formatPlural } from "../../lib/format";
 const MOST_WARNINGS_IN_VIEW = 2;
 
 function Messages({ messages }: { messages: Message[] }) {
-  if (messages.length === 1) return <p><Sentence text={messages[0].message} /></p>;
+  if (messages.length === 1)
+    return (
+      <p>
+        <Sentence text={messages[0].message} />
+      </p>
+    );
   return (
     <ul class="messages">
       {messages.map(({ message }, index) => (

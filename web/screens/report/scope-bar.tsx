@@ -107,7 +107,10 @@ function Narrowings({ scope: { range, from_ns: from, to_ns: to } }: { scope: Sco
     <>
       {range && <Narrowing text={`range ${range}`} clears={["range"]} />}
       {(from || to) && (
-        <Narrowing text={`${formatTime(Number(from ?? 0))} to ${end}`} clears={["from_ns", "to_ns"]} />
+        <Narrowing
+          text={`${formatTime(Number(from ?? 0))} to ${end}`}
+          clears={["from_ns", "to_ns"]}
+        />
       )}
     </>
   );

@@ -21,7 +21,9 @@ export function Tags({ report }: { report: ReportEntry }) {
   return (
     <>
       {project && <Tag text={project} filter={{ project }} tone="info" />}
-      {kinds?.map((kind) => <Tag key={kind} text={kind} filter={{ kind }} />)}
+      {kinds?.map((kind) => (
+        <Tag key={kind} text={kind} filter={{ kind }} />
+      ))}
       {Object.entries(labels ?? {}).map(([key, value]) => (
         <Tag key={key} text={`${key}: ${value}`} filter={{ label: `${key}:${value}` }} />
       ))}

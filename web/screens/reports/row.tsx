@@ -15,8 +15,18 @@ interface TimeSummary {
 }
 
 function Figure({ report }: { report: ReportEntry }) {
-  if (isPending(report)) return <span><Badge tone="info">{report.status}</Badge></span>;
-  if (report.status === "failed") return <span><Badge tone="bad">failed</Badge></span>;
+  if (isPending(report))
+    return (
+      <span>
+        <Badge tone="info">{report.status}</Badge>
+      </span>
+    );
+  if (report.status === "failed")
+    return (
+      <span>
+        <Badge tone="bad">failed</Badge>
+      </span>
+    );
   const { gpu_ns: gpuNs, category_ns: categories = {} } = (report.summary ?? {}) as TimeSummary;
   if (!gpuNs) return null;
   const parts = Object.entries(categories)

@@ -23,16 +23,29 @@ const causeLabel = ({ host, cause, site }: CauseRow) =>
 
 function tableSpecs({ report }: TabProps): TableSpec[] {
   function rowHref(row: Row) {
-    const { rank, start_ns: start, duration_ns: length } = row as Record<string, number | undefined>;
+    const {
+      rank,
+      start_ns: start,
+      duration_ns: length,
+    } = row as Record<string, number | undefined>;
     if (start === undefined || length === undefined) return undefined;
-    return timelineHref(report, { ...(rank !== undefined && { rank }), view_from: start, view_to: start + length });
+    return timelineHref(report, {
+      ...(rank !== undefined && { rank }),
+      view_from: start,
+      view_to: start + length,
+    });
   }
   const groupings = (own: string, value: string, title: string) => [
     { value: "", title: own },
     { value, title },
   ];
   return [
-    { name: "gaps", title: "Longest gaps", rowHref, groupings: groupings("Gap", "host", "Host’s work") },
+    {
+      name: "gaps",
+      title: "Longest gaps",
+      rowHref,
+      groupings: groupings("Gap", "host", "Host’s work"),
+    },
     { name: "idle", title: "Idle by stream" },
     { name: "launches", title: "Launches", rowHref, groupings: groupings("Name", "call", "Call") },
     { name: "queues", title: "Queues" },

@@ -49,7 +49,7 @@ function Headline(tab: TabProps) {
     <p class="headline">
       <strong>{first.short_name}</strong> takes {formatPercent(first.share)} of the GPU time
       {leaders.total > LEADING_KERNELS &&
-        `, and the first ${LEADING_KERNELS} of ${formatPlural(leaders.total, "kernel")} take ${together}`}
+        `, and the first ${LEADING_KERNELS} of ${formatPlural(leaders.total + (leaders.left_out ?? 0), "kernel")} take ${together}`}
       .
     </p>
   );
@@ -65,8 +65,13 @@ function Kernels(tab: TabProps) {
   return (
     <>
       <Headline {...tab} />
-      {Boolean(categories?.length) && <StackedBar parts={categories ?? []} format={formatDuration} />}
-      <GroupedTable {...tab} spec={{ name: "kernels", title: "Kernels", groupings: GROUPINGS, rowHref }} />
+      {Boolean(categories?.length) && (
+        <StackedBar parts={categories ?? []} format={formatDuration} />
+      )}
+      <GroupedTable
+        {...tab}
+        spec={{ name: "kernels", title: "Kernels", groupings: GROUPINGS, rowHref }}
+      />
     </>
   );
 }

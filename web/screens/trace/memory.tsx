@@ -52,7 +52,9 @@ function UsageChart({ usage }: { usage: Usage }) {
       <Chart
         label={`Memory over time: ${usage.label}`}
         x={usage.time_ns}
-        series={series.filter(({ values }) => values.some(Boolean)).map((one) => ({ ...one, kind: "steps" }))}
+        series={series
+          .filter(({ values }) => values.some(Boolean))
+          .map((one) => ({ ...one, kind: "steps" }))}
         xAxis={{ format: formatDuration }}
         yAxis={{ format: formatBytes }}
         markers={[{ x: usage.peak_ns, label: `peak ${formatBytes(usage.peak_bytes)}` }]}
@@ -77,7 +79,9 @@ function Peak({ usages }: { usages: Usage[] }) {
 function Memory(tab: TabProps) {
   const { report, scope } = tab;
   const isRecorded = report.views.includes("memory");
-  const view = useResource<{ series: Usage[] }>(isRecorded ? viewPath(report.id, "memory", scope) : null);
+  const view = useResource<{ series: Usage[] }>(
+    isRecorded ? viewPath(report.id, "memory", scope) : null,
+  );
   const usages = view.data?.series ?? [];
   const copies = useTable<Record<string, number | null>>(tab, "copies").data?.rows ?? [];
   const copiedBytes = sumOf(copies, (row) => row.bytes);
@@ -87,7 +91,8 @@ function Memory(tab: TabProps) {
         {usages.length > 0 && <Peak usages={usages} />}
         {copies.length > 0 && (
           <>
-            Copies and fills take <strong>{formatDuration(sumOf(copies, (row) => row.total_ns))}</strong>
+            Copies and fills take{" "}
+            <strong>{formatDuration(sumOf(copies, (row) => row.total_ns))}</strong>
             {copiedBytes > 0 && ` for ${formatBytes(copiedBytes)}`}.
           </>
         )}

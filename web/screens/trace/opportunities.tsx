@@ -38,8 +38,9 @@ function Headline({ fusion, overlap }: { fusion?: FusionRow; overlap?: OverlapRo
     <p class="headline">
       {fusion && (
         <>
-          The largest match to a known fusion is <strong>{inStage(fusion.pattern, fusion.stage)}</strong>
-          , whose kernels take {formatDuration(fusion.related_ns)} ({formatPercent(fusion.share)}).{" "}
+          The largest match to a known fusion is{" "}
+          <strong>{inStage(fusion.pattern, fusion.stage)}</strong>, whose kernels take{" "}
+          {formatDuration(fusion.related_ns)} ({formatPercent(fusion.share)}).{" "}
         </>
       )}
       {overlap && (

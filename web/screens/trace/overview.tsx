@@ -4,7 +4,13 @@ import { Card, Cards, Panel } from "../../components/layout";
 import { Empty, Loading } from "../../components/states";
 import { Table } from "../../components/table";
 import { tablePath } from "../../data/paths";
-import { formatCount, formatDuration, formatPercent, formatPlural, percentOf } from "../../lib/format";
+import {
+  formatCount,
+  formatDuration,
+  formatPercent,
+  formatPlural,
+  percentOf,
+} from "../../lib/format";
 import { FindingList } from "../report/finding-list";
 import { reportHref } from "../report/links";
 import { Hints } from "../report/messages";
@@ -16,7 +22,15 @@ import { StepsPanel } from "./steps";
 import { sumOf, useTable } from "./tables";
 
 const TOP_ROWS = 10;
-const TOP_KERNEL_COLUMNS = ["short_name", "category", "share", "total_ns", "launches", "mean_ns", "site"];
+const TOP_KERNEL_COLUMNS = [
+  "short_name",
+  "category",
+  "share",
+  "total_ns",
+  "launches",
+  "mean_ns",
+  "site",
+];
 
 function TimeCards({ time }: { time: DeviceTime }) {
   const share = (ns: number) => formatPercent(percentOf(ns, time.spanNs));
@@ -112,7 +126,10 @@ function Overview(tab: TabProps) {
       <Figures {...tab} time={time} />
       <div class="columns">
         {report.findings.length > 0 && (
-          <Panel title="What to look at" about={isNarrowed ? `${count} in the whole report` : count}>
+          <Panel
+            title="What to look at"
+            about={isNarrowed ? `${count} in the whole report` : count}
+          >
             <FindingList report={report} />
           </Panel>
         )}

@@ -27,7 +27,7 @@ function useSteps(tab: TabProps) {
   const rows = table?.rows ?? [];
   const steps = slowestRanks(rows);
   const notes = [
-    rows.length < (table?.total ?? 0) && `the first ${formatCount(steps.length)}`,
+    (rows.length < (table?.total ?? 0) || table?.left_out) && `the first ${formatCount(steps.length)}`,
     steps.length < rows.length && "the slowest rank of each",
     source.live && "click one to narrow the scope to it",
   ];
@@ -37,7 +37,11 @@ function useSteps(tab: TabProps) {
 function StepsChart({ steps }: { steps: StepRow[] }) {
   const busy = (step: StepRow) => step.busy_ns;
   const series = [
-    { label: "Elapsed", values: steps.map((step) => step.elapsed_ns), color: categoryColor("idle") },
+    {
+      label: "Elapsed",
+      values: steps.map((step) => step.elapsed_ns),
+      color: categoryColor("idle"),
+    },
     { label: "GPU busy", values: steps.map(busy), color: categoryColor("compute") },
   ];
   if (steps.some((step) => step.outlier)) {
@@ -75,11 +79,17 @@ function Headline({ steps }: { steps: StepRow[] }) {
   const slowest = steps.reduce((a, b) => ((b.elapsed_ns ?? 0) > (a.elapsed_ns ?? 0) ? b : a));
   const outliers = steps.filter((step) => step.outlier).length;
   const took = formatDuration(slowest.elapsed_ns);
-  if (steps.length === 1) return <p class="headline">Step {slowest.step} took {took}.</p>;
+  if (steps.length === 1)
+    return (
+      <p class="headline">
+        Step {slowest.step} took {took}.
+      </p>
+    );
   return (
     <p class="headline">
-      The longest of {formatPlural(steps.length, "step")} is <strong>step {slowest.step}</strong>, at{" "}
-      {took}. {outliers > 0 && `${formatPlural(outliers, "step stands", "steps stand")} out from the rest.`}
+      The longest of {formatPlural(steps.length, "step")} is <strong>step {slowest.step}</strong>,
+      at {took}.{" "}
+      {outliers > 0 && `${formatPlural(outliers, "step stands", "steps stand")} out from the rest.`}
     </p>
   );
 }

@@ -39,7 +39,9 @@ export function GroupedTable({ report, scope, spec }: TabProps & { spec: TableSp
   );
   // The column that was sorted by may not exist in another grouping.
   const regroup = (value: string) => setParams({ [`${name}.by`]: value, [`${name}.sort`]: null });
-  const toolbar = offered.length > 1 && <Select label="Group by" value={by} options={offered} onChange={regroup} />;
+  const toolbar = offered.length > 1 && (
+    <Select label="Group by" value={by} options={offered} onChange={regroup} />
+  );
   const path = tablePath(report.id, name, scope);
   return <Table key={name} path={path} label={title} toolbar={toolbar} {...options} />;
 }

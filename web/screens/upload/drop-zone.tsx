@@ -34,7 +34,9 @@ export function DropZone() {
     return () => DRAG_EVENTS.forEach((type) => removeEventListener(type, onDrag));
   }, [canWrite]);
   if (depth === 0) return null;
-  return <div class="drop-zone">{canWrite ? "Drop files or folders to analyse them" : READ_ONLY}</div>;
+  return (
+    <div class="drop-zone">{canWrite ? "Drop files or folders to analyse them" : READ_ONLY}</div>
+  );
 }
 
 export function UploadButton() {
@@ -50,7 +52,13 @@ export function UploadButton() {
         <Icon name="upload" />
         Upload
       </button>
-      <input ref={input} type="file" multiple hidden onChange={(event) => choose(event.currentTarget)} />
+      <input
+        ref={input}
+        type="file"
+        multiple
+        hidden
+        onChange={(event) => choose(event.currentTarget)}
+      />
     </>
   );
 }

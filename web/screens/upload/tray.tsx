@@ -51,7 +51,11 @@ function UploadStatus({ upload }: { upload: Upload }) {
       <strong class="clip" title={upload.name}>
         {upload.name}
       </strong>
-      <button class="quiet" aria-label={isUnsent ? "Cancel" : "Dismiss"} onClick={() => dismiss(upload)}>
+      <button
+        class="quiet"
+        aria-label={isUnsent ? "Cancel" : "Dismiss"}
+        onClick={() => dismiss(upload)}
+      >
         <Icon name="close" />
       </button>
       <div class="upload-progress">

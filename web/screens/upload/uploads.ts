@@ -36,7 +36,9 @@ function add(name: string, fields: Partial<Upload>): Upload {
 }
 
 function update({ id }: Upload, changes: Partial<Upload>): void {
-  uploads.set(uploads.get().map((upload) => (upload.id === id ? { ...upload, ...changes } : upload)));
+  uploads.set(
+    uploads.get().map((upload) => (upload.id === id ? { ...upload, ...changes } : upload)),
+  );
 }
 
 export function dismiss({ id, cancel }: Upload): void {
