@@ -1,0 +1,136 @@
+/* The analyses of function profiles: the ranking, the flame graph and the first sight. */
+#include "perfdeck/analysis/overview.h"
+#include "perfdeck/analysis/ranking.h"
+#include "perfdeck/analysis/registry.h"
+#include "perfdeck/model/functions.h"
+
+#include <math.h>
+
+#define LONGEST_HEADLINE_NAME 100
+
+static table *functions_table(const report *r, const params *p, GError **err)
+{
+    ranking_cut cut;
+    if (!ranking_cut_from(p, &cut, err))
+        return NULL;
+    table *candidates = function_ranking_new(false);
+    function_ranking_add(candidates, r, cut.min_share, NULL, NULL);
+    return ranking_top(candidates, &cut, p, err);
+}
+
+static bool has_functions(const report *r)
+{
+    return report_functions(r) != NULL;
+}
+
+/* The source with stacks that has this label, or the first one for NULL. */
+static const function_source *source_with_stacks(const functions *f, const char *label)
+{
+    for (size_t i = 0; f && i < f->source_count; i++) {
+        const function_source *source = &f->sources[i];
+        if (source->frames.end > source->frames.first &&
+            (!label || g_str_equal(label, f->strings + source->label)))
+            return source;
+    }
+    return NULL;
+}
+
+static bool has_stacks(const report *r)
+{
+    return source_with_stacks(report_functions(r), NULL) != NULL;
+}
+
+static json_t *flame_view(const report *r, const params *p, GError **err)
+{
+    const functions *f = report_functions(r);
+    const function_source *source = source_with_stacks(f, params_get(p, "source"));
+    if (!source) {
+        fail(err, ERROR_NOT_FOUND, "no source \"%s\" has stacks", params_get(p, "source"));
+        return NULL;
+    }
+    g_autoptr(interner) seen = interner_new();
+    json_t *names = json_array(), *frames = json_array();
+    for (uint32_t i = source->frames.first; i < source->frames.end; i++) {
+        const flame_frame *frame = &f->frames[i];
+        uint32_t name = interner_add(seen, BYTES_OF(frame->name));
+        if (name == json_array_size(names))
+            json_array_append_new(names, json_text(f->strings + frame->name));
+        int64_t parent = frame->parent == NONE ? UNKNOWN : frame->parent;
+        json_array_append_new(frames, json_pack("{sI so sf}", "name", (json_int_t)name, "parent",
+                                                json_int_or_null(parent), "weight", frame->weight));
+    }
+    return json_pack("{ss so so}", "source", f->strings + source->label, "names", names, "frames",
+                     frames);
+}
+
+static void add_headline(const table *ranking, size_t source_count, overview *out)
+{
+    if (table_row_count(ranking) == 0) {
+        overview_add_headline(out, "The profile is flat: no function takes 1%% of it.");
+        return;
+    }
+    const char *full_name = cell_string(table_get(ranking, 0, "name"));
+    g_autofree char *name =
+        g_utf8_substring(full_name, 0, MIN(g_utf8_strlen(full_name, -1), LONGEST_HEADLINE_NAME));
+    double ratio = cell_number(table_get(ranking, 0, "ratio"));
+    bool by_size = table_get(ranking, 0, "reference_bytes").kind != CELL_NULL;
+    g_autofree char *comparison = isnan(ratio)
+                                      ? g_strdup("")
+                                      : g_strdup_printf(", at %.2f times the reference's %s", ratio,
+                                                        by_size ? "code size" : "weight");
+    overview_add_headline(
+        out, "%s%s ranks first: %.1f%% of %s%s.", name, g_str_equal(name, full_name) ? "" : "…",
+        cell_number(table_get(ranking, 0, "share")),
+        source_count > 1 ? cell_string(table_get(ranking, 0, "source")) : "the profile",
+        comparison);
+}
+
+static void describe(const report *r, overview *out)
+{
+    const functions *f = report_functions(r);
+    if (!f)
+        return;
+    g_autoptr(table) ranking = functions_table(r, NULL, NULL);
+    overview_add_kind(out, "functions");
+    add_headline(ranking, f->source_count, out);
+    json_object_set_new(out->summary, "source_count", json_integer((json_int_t)f->source_count));
+    json_object_set_new(out->summary, "function_count",
+                        json_integer(f->sources[f->source_count - 1].rows.end));
+    json_object_set_new(
+        out->details, "functions",
+        json_pack("{sO}", "sources", json_object_get(table_extras(ranking), "sources")));
+    json_array_append_new(out->lead_tables, json_string("functions"));
+    bool has_reference = false;
+    for (size_t i = 0; i < f->source_count; i++)
+        has_reference |= f->sources[i].measure != COST_NONE;
+    if (!has_reference)
+        overview_add_hint(out, "no-reference",
+                          "For cost ratios, add a sources.json whose \"native\" names a reference "
+                          "binary or profile.");
+}
+
+static const analysis functions_analysis = {
+    .name = "functions",
+    .summary = "A hot function, by share of its profile times its cost ratio",
+    .parameters = ranking_parameters,
+    .available = has_functions,
+    .table = functions_table,
+};
+
+static const parameter flame_parameters[] = {
+    {"source", "LABEL", "the profile to draw (default: the first with stacks)"},
+    {0},
+};
+
+static const analysis flame_analysis = {
+    .name = "flame",
+    .summary = "The flame graph of folded stacks",
+    .parameters = flame_parameters,
+    .available = has_stacks,
+    .view = flame_view,
+};
+
+static const analysis *const analyses[] = {&functions_analysis, &flame_analysis, NULL};
+
+extern const analysis_family function_analyses;
+const analysis_family function_analyses = {analyses, describe};
