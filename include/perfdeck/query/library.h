@@ -31,5 +31,16 @@ json_t *library_list(library *lib, const params *p, const char *base_url, GError
 /* The projects, kinds and labels in use, each with its number of reports. */
 json_t *library_facets(library *lib, GError **err);
 
+/* Applies the members name, project, labels and notes. */
+bool library_edit(library *lib, const char *id, const json_t *edits, GError **err);
+bool library_delete(library *lib, const char *id, GError **err);
+
+/* Removes the files of the uploads that are past these bounds. */
+struct retention;
+bool library_expire(library *lib, const struct retention *keep, GError **err);
+
+/* A descriptor to close, or -1. */
+int library_open_original(library *lib, const char *id, const char *name, GError **err);
+
 /* Where the page shows a report, to g_free(). */
 char *report_url(const char *base_url, const char *id);

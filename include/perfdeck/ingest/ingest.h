@@ -1,0 +1,43 @@
+/* Gets stored reports analysed: new ones, and those whose models are out of date or gone. Safe on
+ * any thread. */
+#pragma once
+
+#include "perfdeck/base/settings.h"
+#include "perfdeck/store/store.h"
+
+typedef struct ingest ingest;
+
+/* Told of each analysis once it is committed. */
+typedef void (*ready_listener)(void *context, const char *id);
+
+/* At most `worker_count` uploads are analysed at once, and half as many reports in the background. */
+ingest *ingest_new(store *s, const settings *chosen, int worker_count, ready_listener listener,
+                   void *context);
+
+/* Ends running analyses, which the next start takes up again, and refuses new ones. The listener
+ * hears of no background analysis afterwards. */
+void ingest_stop(ingest *in);
+void ingest_free(ingest *in);
+
+/* Queues every report whose last analysis is unfinished, or by other code or rules. */
+bool ingest_resume(ingest *in, GError **err);
+
+typedef enum urgency {
+    URGENCY_BACKGROUND,
+    URGENCY_AWAITED, /* somebody is waiting: it runs beside the uploads */
+} urgency;
+
+/* Has the report analysed, unless its last analysis turns out to be up to date. */
+void ingest_queue(ingest *in, const char *id, urgency how_soon);
+
+/* Waits until the report is neither queued nor being analysed. False once `timeout_us` has passed. */
+bool ingest_wait(ingest *in, const char *id, int64_t timeout_us);
+
+typedef struct ingest_counts {
+    int64_t waiting; /* queued or running in the background */
+    int64_t succeeded, failed;
+    int64_t worker_us;
+    int64_t peak_rss_bytes; /* of the largest worker so far */
+} ingest_counts;
+
+ingest_counts ingest_count(ingest *in);

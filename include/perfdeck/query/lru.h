@@ -1,0 +1,18 @@
+/* A cache of counted references that drops the least recently used. Safe on any thread. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct lru lru;
+typedef void *(*lru_ref)(void *value);
+
+/* `capacity` bounds the sum of the costs. */
+lru *lru_new(size_t capacity, lru_ref ref, GDestroyNotify unref);
+void lru_free(lru *cache);
+
+/* A new reference, or NULL. */
+void *lru_get(lru *cache, const char *key);
+
+/* The cache adds a reference of its own. */
+void lru_put(lru *cache, const char *key, void *value, size_t cost);
+void lru_remove(lru *cache, const char *key);

@@ -1,0 +1,143 @@
+/* The commands that look after a data folder. All work beside a running server. */
+#include "data_folder.h"
+
+#include "perfdeck/base/escape.h"
+#include "perfdeck/render/table_text.h"
+#include "perfdeck/store/tokens.h"
+#include "perfdeck/store/upkeep.h"
+
+#include <sys/stat.h>
+
+store *open_data_folder(const params *options, store_role role, GError **err)
+{
+    umask(0077); /* reports may be confidential, and the folder may be one that others can enter */
+    const char *given = setting_value(options, "data");
+    g_autofree char *standard = g_build_filename(g_get_user_data_dir(), "perfdeck", NULL);
+    return store_open(given ? given : standard, role, err);
+}
+
+static exit_status finish(bool done, const GString *output, GError **err)
+{
+    return done && cli_print(output, err) ? EXIT_DONE : EXIT_BAD_INPUT;
+}
+
+static bool token_add(store *s, const invocation *call, GString *output, GError **err)
+{
+    bool read_only = false;
+    if (!params_flag(call->options, "read_only", &read_only, err))
+        return false;
+    g_autofree char *secret = tokens_add(s, call->arguments[1], !read_only, err);
+    if (secret)
+        g_string_printf(output, "%s\n", secret);
+    return secret != NULL;
+}
+
+static bool token_revoke(store *s, const invocation *call, GString *output, GError **err)
+{
+    g_string_printf(output, "revoked %s\n", call->arguments[1]);
+    return tokens_revoke(s, call->arguments[1], err);
+}
+
+static bool token_list(store *s, const invocation *call, GString *output, GError **err)
+{
+    output_format format = FORMAT_TEXT;
+    g_autoptr(table) t = output_format_from(call->options, &format, err) ? tokens_list(s, err) : NULL;
+    if (t)
+        render_table(t, format, output);
+    return t != NULL;
+}
+
+static exit_status run_token(const invocation *call, GError **err)
+{
+    static const struct {
+        const char *name;
+        unsigned argument_count;
+        store_role role;
+        bool (*run)(store *s, const invocation *call, GString *output, GError **err);
+    } actions[] = {
+        {"add", 2, STORE_GUEST, token_add},
+        {"revoke", 2, STORE_VISITOR, token_revoke},
+        {"list", 1, STORE_VISITOR, token_list},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(actions); i++) {
+        if (g_strv_length(call->arguments) != actions[i].argument_count ||
+            !g_str_equal(call->arguments[0], actions[i].name))
+            continue;
+        g_autoptr(store) s = open_data_folder(call->options, actions[i].role, err);
+        g_autoptr(GString) output = g_string_new(NULL);
+        return finish(s && actions[i].run(s, call, output, err), output, err);
+    }
+    fail(err, ERROR_USAGE, "say `token add NAME [--read-only]`, `token revoke NAME` or `token list`");
+    return EXIT_BAD_INPUT;
+}
+
+const command token_command = {
+    .name = "token",
+    .usage = "add NAME [--read-only] | revoke NAME | list",
+    .summary = "Make, revoke and list access tokens",
+    .examples = "perfdeck token add nightly\n"
+                "perfdeck token add dashboard --read-only\n"
+                "perfdeck token revoke nightly\n",
+    .parameters = (const parameter[]){DATA_PARAMETER,
+                                      {"read_only", NULL, "The new token cannot change anything"},
+                                      {"format", "FORMAT", "Of the list: text, json, csv or md"},
+                                      {0}},
+    .run = run_token,
+};
+
+static exit_status run_backup(const invocation *call, GError **err)
+{
+    if (g_strv_length(call->arguments) != 1) {
+        fail(err, ERROR_USAGE, "name one new folder for the backup");
+        return EXIT_BAD_INPUT;
+    }
+    g_autoptr(store) s = open_data_folder(call->options, STORE_VISITOR, err);
+    int64_t count = 0;
+    bool done = s && store_backup(s, call->arguments[0], &count, err);
+    g_autoptr(GString) output = g_string_new(NULL);
+    g_string_printf(output, "backed up %s report%s to %s\n", format_count(count).text,
+                    plural_s(count), call->arguments[0]);
+    return finish(done, output, err);
+}
+
+const command backup_command = {
+    .name = "backup",
+    .usage = "TARGET",
+    .summary = "Copy the catalogue and the uploads, also while the server runs",
+    .examples = "perfdeck backup /backups/perfdeck-monday\n"
+                "cp -a /backups/perfdeck-monday restored && perfdeck serve --data restored\n",
+    .parameters = (const parameter[]){DATA_PARAMETER, {0}},
+    .run = run_backup,
+};
+
+static exit_status run_check(const invocation *call, GError **err)
+{
+    if (call->arguments[0]) {
+        fail(err, ERROR_USAGE, "check takes no argument; name the data folder with --data");
+        return EXIT_BAD_INPUT;
+    }
+    g_autoptr(store) s = open_data_folder(call->options, STORE_VISITOR, err);
+    g_autoptr(GPtrArray) problems = g_ptr_array_new_with_free_func(g_free);
+    int64_t count = 0;
+    if (!s || !store_check(s, problems, &count, err))
+        return EXIT_BAD_INPUT;
+    g_autoptr(GString) output = g_string_new(NULL);
+    for (unsigned i = 0; i < problems->len; i++) {
+        append_for_terminal(output, problems->pdata[i]);
+        g_string_append_c(output, '\n');
+    }
+    g_string_append_printf(output, "checked %s report%s: %u problem%s\n", format_count(count).text,
+                           plural_s(count), problems->len, plural_s(problems->len));
+    if (!cli_print(output, err))
+        return EXIT_BAD_INPUT;
+    return problems->len > 0 ? EXIT_FAILED : EXIT_DONE;
+}
+
+const command check_command = {
+    .name = "check",
+    .usage = "",
+    .summary = "Verify the catalogue and every uploaded file",
+    .examples = "perfdeck check --data /backups/perfdeck-monday\n",
+    .parameters = (const parameter[]){DATA_PARAMETER, {0}},
+    .run = run_check,
+};

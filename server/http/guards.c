@@ -1,0 +1,132 @@
+/* Who may ask what: the Host check, the cross-site rule and tokens. */
+#include "http_private.h"
+
+#define BEARER "Bearer "
+#define HOST_CHARACTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS ".-_:[]"
+
+bool request_can_write(const request *req)
+{
+    return !req->server->options.tokens_required || req->who.can_write;
+}
+
+bool request_can_read(const request *req)
+{
+    const http_options *options = &req->server->options;
+    return !options->tokens_required || options->anonymous_read || req->who.name;
+}
+
+char *session_cookie_name(const http_server *server)
+{
+    /* Cookies ignore ports, so two servers on one host need different names. */
+    return g_strdup_printf("perfdeck_session_%x", g_str_hash(server->options.base_url));
+}
+
+static bool identify(request *req, const char *authorization, GError **err)
+{
+    store *s = library_store(request_library(req));
+    if (!req->server->options.tokens_required)
+        return true;
+    if (authorization && g_ascii_strncasecmp(authorization, BEARER, strlen(BEARER)) == 0) {
+        g_autofree char *secret = g_strstrip(g_strdup(authorization + strlen(BEARER)));
+        return token_identify(s, secret, &req->who, err);
+    }
+    return !req->session || session_identify(s, req->session, &req->who, err);
+}
+
+/* The name in a Host header, without port or brackets and in lower case; NULL if malformed. */
+static char *host_name(const char *host)
+{
+    g_autofree char *url = g_strconcat("http://", host, NULL);
+    g_autofree char *name = NULL;
+    if (host[strspn(host, HOST_CHARACTERS)] ||
+        !g_uri_split_network(url, G_URI_FLAGS_NONE, NULL, &name, NULL, NULL))
+        return NULL;
+    return g_ascii_strdown(name, -1);
+}
+
+static bool is_loopback_name(const char *name)
+{
+    return g_str_equal(name, "localhost") || g_str_equal(name, "::1") ||
+           (g_hostname_is_ip_address(name) && g_str_has_prefix(name, "127."));
+}
+
+/* A hostile page can point its own name at this server and then read it as its own site. That gains
+ * it nothing where a token is needed, and an address cannot be repointed. */
+static bool is_known_host(const request *req, const char *name)
+{
+    const http_options *options = &req->server->options;
+    if (options->tokens_required &&
+        (!options->anonymous_read || req->who.name || g_hostname_is_ip_address(name)))
+        return true;
+    if (options->public_url &&
+        g_ascii_strcasecmp(name, g_uri_get_host((GUri *)options->public_url)) == 0)
+        return true;
+    for (char **allowed = options->allowed_hosts; *allowed; allowed++)
+        if (g_ascii_strcasecmp(name, *allowed) == 0)
+            return true;
+    return is_loopback_name(name);
+}
+
+static bool is_own_origin(const request *req, const credentials *sent)
+{
+    const char *authority = strstr(sent->origin, "://");
+    if (authority && sent->host && g_ascii_strcasecmp(authority + strlen("://"), sent->host) == 0)
+        return true;
+    size_t size = strlen(sent->origin);
+    return authority && g_ascii_strncasecmp(req->base_url, sent->origin, size) == 0 &&
+           (req->base_url[size] == '\0' || req->base_url[size] == '/');
+}
+
+/* Browsers say where a request comes from; curl says nothing, and is let through. */
+static bool is_cross_site_write(const request *req, const credentials *sent)
+{
+    if (g_str_equal(req->method, "GET") || g_str_equal(req->method, "HEAD"))
+        return false;
+    if (sent->fetch_site)
+        return !g_str_equal(sent->fetch_site, "same-origin") &&
+               !g_str_equal(sent->fetch_site, "none");
+    return sent->origin && !is_own_origin(req, sent);
+}
+
+response *guard_origin(request *req, const credentials *sent)
+{
+    const http_options *options = &req->server->options;
+    g_autoptr(GError) error = NULL;
+    if (!identify(req, sent->authorization, &error))
+        return respond_error(error);
+    g_autofree char *name = sent->host ? host_name(sent->host) : NULL;
+    if (sent->host && !name)
+        return respond_failure(MHD_HTTP_BAD_REQUEST, error_kind_code(ERROR_USAGE),
+                               "the Host header is malformed");
+    if (name && !is_known_host(req, name))
+        return respond_failure(MHD_HTTP_FORBIDDEN, "unknown_host",
+                               "this server does not answer to the name %s; if that is one of its "
+                               "names, start it with --allow-host %s",
+                               name, name);
+    req->base_url = name && !options->public_url ? g_strconcat("http://", sent->host, NULL)
+                                                 : g_strdup(options->base_url);
+    if (is_cross_site_write(req, sent))
+        return respond_failure(MHD_HTTP_FORBIDDEN, "cross_site",
+                               "a page of another site may not change anything here; use perfdeck's "
+                               "own page or curl, and behind a proxy set --public-url");
+    return NULL;
+}
+
+response *guard_access(const request *req)
+{
+    route_access needed = req->route->access;
+    if (needed == ACCESS_OPEN || (needed == ACCESS_READ ? request_can_read : request_can_write)(req))
+        return NULL;
+    if (req->who.name)
+        return respond_failure(MHD_HTTP_FORBIDDEN, "forbidden",
+                               "the token %s is read-only; this needs a read-write one",
+                               req->who.name);
+    return respond_unauthorized("this needs a valid token; send the header "
+                                "'Authorization: Bearer TOKEN', or sign in on the page");
+}
+
+response *respond_unauthorized(const char *message)
+{
+    return response_header(respond_failure(MHD_HTTP_UNAUTHORIZED, "unauthorized", "%s", message),
+                           MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer realm=\"perfdeck\"");
+}

@@ -1,0 +1,110 @@
+/* What the files of the HTTP core share. */
+#pragma once
+
+#include "perfdeck/http/route.h"
+#include "perfdeck/http/server.h"
+#include "perfdeck/ingest/upload.h"
+#include "perfdeck/store/tokens.h"
+
+#include <microhttpd.h>
+
+struct http_server {
+    http_options options;
+    struct MHD_Daemon *daemon;
+    struct watchdog *watchdog;
+    struct query_pool *queries;
+    struct metrics *metrics;
+    _Atomic int in_flight;
+    _Atomic bool stopping;
+};
+
+/* Counted, because a handler in the pool may outlast its connection. */
+struct request {
+    http_server *server;
+    char *method;
+    char *path; /* as sent */
+    const route *route;
+    params *path_values;
+    params *query;
+    char *base_url;
+    identity who;
+    char *session; /* the secret in its cookie, or NULL */
+    json_t *json;
+    upload *upload;
+};
+
+request *request_new(http_server *server, const char *method, const char *path);
+void request_unref(request *req);
+
+/* Counted, because the cache shares it. The body is `bytes` or else the file `fd`. */
+struct response {
+    unsigned status;
+    params *headers;
+    GBytes *bytes;
+    int fd;
+    int64_t size_bytes;
+    char *logged_cause; /* of a failure that the operator should hear of */
+};
+
+response *respond_bytes(GBytes *bytes, const char *content_type);
+response *respond_nothing(void);
+
+/* The halves of respond_table(), for a table that arranges itself: the query with its default
+ * limit, and the reply. */
+params *table_query(const params *query, GError **err);
+response *respond_arranged_table(const table *t, const params *query);
+
+/* A download of an open file, which it closes. NULL for -1. */
+response *respond_file(int fd, const char *name, const char *content_type);
+
+response *respond_failure(unsigned status, const char *code, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+response *respond_error(const GError *error);
+
+/* Every route, in the order in which they are tried, then NULL. */
+const route *route_at(size_t index);
+
+/* Sets the request's route and path values, or returns the refusal. */
+response *route_request(request *req);
+
+/* Undoes percent-encoding. NULL unless that gives UTF-8 without a NUL. To g_free(). */
+char *url_decode(const char *encoded);
+
+/* The headers that say who is asking, and from where. Any may be NULL. */
+typedef struct credentials {
+    const char *host, *origin, *fetch_site, *authorization;
+} credentials;
+
+/* Each returns the refusal, or NULL. The first sets the request's `who` and `base_url`. */
+response *guard_origin(request *req, const credentials *sent);
+response *guard_access(const request *req);
+
+response *respond_unauthorized(const char *message);
+
+bool request_can_read(const request *req);
+bool request_can_write(const request *req);
+
+/* The name of the cookie that holds a session, to g_free(). */
+char *session_cookie_name(const http_server *server);
+
+/* Runs handlers: at once, or in the pool and through the cache, as their routes say. */
+typedef struct query_pool query_pool;
+query_pool *query_pool_new(void);
+void query_pool_free(query_pool *pool);
+response *query_pool_answer(query_pool *pool, request *req);
+
+typedef struct metrics metrics;
+metrics *metrics_new(void);
+void metrics_free(metrics *m);
+
+void metrics_record(metrics *m, const request *req, unsigned status, int64_t received_bytes,
+                    int64_t elapsed_us);
+
+response *metrics_get(request *req, GError **err);
+response *openapi_get(request *req, GError **err);
+
+extern const route page_routes[];
+extern const route session_routes[];
+extern const route upload_routes[];
+extern const route report_routes[];
+extern const route operation_routes[];

@@ -1,0 +1,207 @@
+/* The queue of stored reports that need an analysis. The catalogue says which do, so the queue
+ * itself need not survive a restart. */
+#include "ingest_private.h"
+
+#include "perfdeck/analysis/registry.h"
+#include "perfdeck/store/upkeep.h"
+
+#include <unistd.h>
+
+typedef struct job {
+    urgency how_soon;
+    bool running;
+    bool again; /* queued once more while it ran */
+} job;
+
+static bool needs_analysis(const ingest *in, const stored_report *r)
+{
+    return !r->expired && g_strcmp0(r->analysed_with, in->stamp) != 0;
+}
+
+/* Finds the report and its files, if it needs an analysis. */
+static stored_report *claim(ingest *in, const char *id, GPtrArray **originals)
+{
+    g_autoptr(db) d = store_write_lazily(in->store);
+    g_autoptr(stored_report) r = reports_find(d, id, NULL);
+    if (!r || !needs_analysis(in, r))
+        return NULL;
+    *originals = reports_originals(in->store, d, r);
+    if (!db_ok(d, NULL))
+        return NULL;
+    /* This only shows progress, so a full disk may refuse it. */
+    DB_RUN(d, "UPDATE reports SET status = 'analysing' WHERE number = ? AND status != 'ready'",
+           cell_int(r->number));
+    db_commit(d, NULL);
+    return g_steal_pointer(&r);
+}
+
+static bool can_open_all(const GPtrArray *originals, GError **err)
+{
+    for (unsigned i = 0; i < originals->len; i++) {
+        int fd = original_open(originals->pdata[i], err);
+        if (fd < 0)
+            return false;
+        close(fd);
+    }
+    return true;
+}
+
+/* Commits the result, or `failure`, unless the report has changed or gone meanwhile. */
+static bool record(ingest *in, const stored_report *claimed, run *attempt, const GError *failure,
+                   GError **err)
+{
+    g_autoptr(db) d = store_write_lazily(in->store);
+    g_autoptr(stored_report) r = reports_find(d, claimed->id, NULL);
+    if (!r || r->expired || r->number != claimed->number || r->revision != claimed->revision)
+        return db_ok(d, err);
+    /* Any other failure may pass, so the next start tries again. */
+    bool lasting = failure && error_kind_of(failure) == ERROR_INPUT;
+    if (failure)
+        reports_set_failed(d, r, failure, lasting ? in->stamp : NULL);
+    else
+        reports_set_ready(d, r->number, &attempt->result, in->stamp);
+    if (!db_commit(d, err))
+        return false;
+    db_release(g_steal_pointer(&d));
+    if (!failure || !r->ready)
+        store_remove(in->store, AREA_DERIVED, r->derived);
+    if (!failure)
+        run_keep(attempt, r->id);
+    return true;
+}
+
+static void analyse_stored(ingest *in, const char *id, urgency how_soon)
+{
+    g_autoptr(GPtrArray) originals = NULL;
+    g_autoptr(stored_report) r = claim(in, id, &originals);
+    if (!r)
+        return;
+    g_auto(run) attempt = {0};
+    g_autoptr(GError) failure = NULL;
+    if (can_open_all(originals, &failure) &&
+        run_start(&attempt, in, how_soon, originals, r->options, &failure))
+        run_finish(&attempt, &failure);
+    if (failure && error_kind_of(failure) == ERROR_BUSY)
+        return;
+    g_autoptr(GError) error = NULL;
+    if (!record(in, r, &attempt, failure, &error))
+        g_printerr("error: recording the analysis of report %s: %s\n", id, error->message);
+}
+
+/* A report that became urgent is in both lanes, and the second to reach it finds nothing to do. */
+static void work(void *item, void *context)
+{
+    g_autofree char *id = item;
+    lane *own = context;
+    ingest *in = own->owner;
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&in->lock);
+    job *j = g_hash_table_lookup(in->jobs, id);
+    if (!j || j->running)
+        return;
+    j->running = true;
+    for (j->again = true; j->again && !in->stopped;) {
+        j->again = false;
+        g_mutex_unlock(&in->lock);
+        analyse_stored(in, id, (urgency)(own - in->lanes));
+        g_mutex_lock(&in->lock);
+    }
+    g_hash_table_remove(in->jobs, id);
+    g_cond_broadcast(&in->job_ended);
+}
+
+void ingest_queue(ingest *in, const char *id, urgency how_soon)
+{
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&in->lock);
+    job *j = g_hash_table_lookup(in->jobs, id);
+    if (j)
+        j->again = true;
+    if (in->stopped || (j && (j->running || j->how_soon >= how_soon)))
+        return;
+    if (!j) {
+        j = g_new0(job, 1);
+        g_hash_table_insert(in->jobs, g_strdup(id), j);
+    }
+    j->how_soon = how_soon;
+    g_thread_pool_push(in->lanes[how_soon].threads, g_strdup(id), NULL);
+}
+
+bool ingest_wait(ingest *in, const char *id, int64_t timeout_us)
+{
+    int64_t deadline_us = g_get_monotonic_time() + timeout_us;
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&in->lock);
+    while (g_hash_table_contains(in->jobs, id))
+        if (!g_cond_wait_until(&in->job_ended, &in->lock, deadline_us))
+            return false;
+    return true;
+}
+
+bool ingest_resume(ingest *in, GError **err)
+{
+    g_autoptr(db) d = store_read(in->store);
+    g_autoptr(statement) row =
+        DB_QUERY(d,
+                 "SELECT id, folder IS NULL AND status IN ('queued', 'analysing') FROM reports"
+                 " WHERE analysed_with IS NOT ? AND NOT expired AND NOT missing"
+                 " ORDER BY created_ms DESC",
+                 cell_text(in->stamp));
+    while (statement_next(row))
+        ingest_queue(in, statement_text(row, 0),
+                     statement_int(row, 1) ? URGENCY_AWAITED : URGENCY_BACKGROUND);
+    return db_ok(d, err);
+}
+
+ingest_counts ingest_count(ingest *in)
+{
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&in->lock);
+    in->counts.waiting = g_hash_table_size(in->jobs);
+    return in->counts;
+}
+
+static void open_lane(ingest *in, urgency how_soon, int size)
+{
+    g_autofree char *scratch = store_path(in->store, AREA_SCRATCH, NULL);
+    lane *opened = &in->lanes[how_soon];
+    opened->owner = in;
+    opened->workers = worker_pool_new(in->settings, scratch, size, how_soon == URGENCY_BACKGROUND);
+    opened->threads = g_thread_pool_new(work, opened, size, false, NULL);
+}
+
+ingest *ingest_new(store *s, const settings *chosen, int worker_count, ready_listener listener,
+                   void *context)
+{
+    ingest *in = g_new0(ingest, 1);
+    *in = (ingest){s, chosen, .listener = listener, .listener_context = context};
+    in->stamp = g_strdup_printf("%d-%" G_GINT64_MODIFIER "x", ANALYSIS_VERSION,
+                                rules_fingerprint(chosen->rules));
+    g_mutex_init(&in->lock);
+    g_cond_init(&in->job_ended);
+    in->jobs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    open_lane(in, URGENCY_AWAITED, worker_count);
+    open_lane(in, URGENCY_BACKGROUND, MAX(1, worker_count / 2));
+    worker_pool_warm(in->lanes[URGENCY_AWAITED].workers);
+    return in;
+}
+
+void ingest_stop(ingest *in)
+{
+    g_mutex_lock(&in->lock);
+    bool was_stopped = in->stopped;
+    in->stopped = true;
+    g_mutex_unlock(&in->lock);
+    for (size_t i = 0; i < G_N_ELEMENTS(in->lanes) && !was_stopped; i++) {
+        worker_pool_stop(in->lanes[i].workers);
+        g_thread_pool_free(in->lanes[i].threads, false, true);
+    }
+}
+
+void ingest_free(ingest *in)
+{
+    ingest_stop(in);
+    for (size_t i = 0; i < G_N_ELEMENTS(in->lanes); i++)
+        worker_pool_free(in->lanes[i].workers);
+    g_hash_table_unref(in->jobs);
+    g_mutex_clear(&in->lock);
+    g_cond_clear(&in->job_ended);
+    g_free(in->stamp);
+    g_free(in);
+}

@@ -1,0 +1,52 @@
+/* What uploads, the folder index and the background queue share. */
+#pragma once
+
+#include "perfdeck/ingest/ingest.h"
+#include "perfdeck/ingest/worker.h"
+#include "perfdeck/store/reports.h"
+
+/* One for each urgency. */
+typedef struct lane {
+    worker_pool *workers;
+    GThreadPool *threads;
+    ingest *owner;
+} lane;
+
+struct ingest {
+    store *store;
+    const settings *settings;
+    char *stamp; /* names the present analysis code and rules */
+    ready_listener listener;
+    void *listener_context;
+    lane lanes[URGENCY_AWAITED + 1];
+
+    GMutex lock; /* guards what follows */
+    GCond job_ended;
+    GHashTable *jobs; /* by report id */
+    bool stopped;
+    ingest_counts counts;
+};
+
+/* One analysis in a worker. Start from {0}, and clear it in any case: that removes the models,
+ * unless run_keep() was called. */
+typedef struct run {
+    ingest *owner;
+    worker *worker;
+    analysis_result result;
+    worker_usage usage;
+    bool kept;
+} run;
+
+/* The caller may do other work between these two, and must call the second if the first succeeds. */
+bool run_start(run *r, ingest *in, urgency how_soon, const GPtrArray *originals,
+               const json_t *options, GError **err);
+bool run_finish(run *r, GError **err);
+
+/* To call once the result is committed as report `id`. */
+void run_keep(run *r, const char *id);
+
+void run_clear(run *r);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(run, run_clear)
+
+/* What the names of a report's inputs have in common, to g_free(); NULL when that says nothing. */
+char *shared_name(const GPtrArray *originals);

@@ -1,0 +1,60 @@
+/* One analysis, from the daemon's side. Its models go into a fresh folder that only a commit makes
+ * known, so readers see the old models or the new, and a crash leaves a folder that nobody uses. */
+#include "ingest_private.h"
+#include "worker/tasks.h"
+
+#include "perfdeck/analysis/registry.h"
+#include "perfdeck/store/upkeep.h"
+
+bool run_start(run *r, ingest *in, urgency how_soon, const GPtrArray *originals,
+               const json_t *options, GError **err)
+{
+    r->owner = in;
+    r->result.derived = random_id();
+    g_autofree char *folder = store_path(in->store, AREA_DERIVED, r->result.derived);
+    if (g_mkdir_with_parents(folder, 0700) != 0)
+        return fail_errno(err, "making a folder for the report");
+    r->worker = worker_start(in->lanes[how_soon].workers, analyse_job(originals, options, folder), err);
+    return r->worker != NULL;
+}
+
+static void count_run(const run *r, bool succeeded)
+{
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&r->owner->lock);
+    ingest_counts *counts = &r->owner->counts;
+    counts->succeeded += succeeded;
+    counts->failed += !succeeded;
+    counts->worker_us += r->usage.wall_us;
+    counts->peak_rss_bytes = MAX(counts->peak_rss_bytes, r->usage.peak_rss_bytes);
+}
+
+bool run_finish(run *r, GError **err)
+{
+    g_autoptr(json_t) reply = worker_finish(g_steal_pointer(&r->worker), &r->usage, err);
+    count_run(r, reply != NULL);
+    if (!reply)
+        return false;
+    g_autofree char *folder = store_path(r->owner->store, AREA_DERIVED, r->result.derived);
+    r->result.derived_version = ANALYSIS_VERSION;
+    r->result.derived_bytes = folder_size_bytes(folder);
+    r->result.overview = json_incref(json_object_get(reply, "overview"));
+    r->result.kept = json_incref(json_object_get(reply, "kept"));
+    return true;
+}
+
+void run_keep(run *r, const char *id)
+{
+    r->kept = true;
+    r->owner->listener(r->owner->listener_context, id);
+}
+
+void run_clear(run *r)
+{
+    if (r->worker)
+        run_finish(r, NULL);
+    if (r->owner && !r->kept)
+        store_remove(r->owner->store, AREA_DERIVED, r->result.derived);
+    g_free(r->result.derived);
+    json_decref(r->result.overview);
+    json_decref(r->result.kept);
+}

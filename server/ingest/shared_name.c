@@ -1,0 +1,35 @@
+/* A name for a report of several files. */
+#include "ingest_private.h"
+
+#define SEPARATORS "-_. /"
+#define SHORTEST_NAME 3
+
+/* Words that only lead up to what differs between the files. */
+#define DANGLING_WORD "(^|[-_. /])(rank|tp|dp|pp|ep|worker|gpu|layers?|profiles?)[-_. /]*$"
+
+char *shared_name(const GPtrArray *originals)
+{
+    g_autoptr(GString) shared = NULL;
+    bool several = false;
+    for (unsigned i = 0; i < originals->len; i++) {
+        const original *file = originals->pdata[i];
+        if (file->role != ROLE_INPUT)
+            continue;
+        several = shared != NULL;
+        if (!shared)
+            shared = g_string_new(file->name);
+        size_t same = 0;
+        while (same < shared->len && shared->str[same] == file->name[same])
+            same++;
+        g_string_truncate(shared, same);
+    }
+    if (!several)
+        return shared ? g_strdup(shared->str) : NULL;
+    while (shared->len > 0 && !strchr(SEPARATORS, shared->str[shared->len - 1]))
+        g_string_truncate(shared, shared->len - 1);
+    g_auto(GStrv) parts = g_regex_split_simple(DANGLING_WORD, shared->str, G_REGEX_CASELESS, 0);
+    size_t size = parts[0] ? strlen(parts[0]) : 0;
+    while (size > 0 && strchr(SEPARATORS, parts[0][size - 1]))
+        size--;
+    return size >= SHORTEST_NAME ? g_strndup(parts[0], size) : NULL;
+}

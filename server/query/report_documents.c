@@ -1,0 +1,154 @@
+/* Report documents and lists, from the catalogue alone. */
+#include "perfdeck/query/library.h"
+
+#include "perfdeck/query/report_filter.h"
+#include "perfdeck/store/reports.h"
+
+#define DEFAULT_LIST_ROWS 100
+
+/* Ends with what a list shows of the overview. */
+#define ROW_COLUMNS                                                                                \
+    "id, name, project,"                                                                           \
+    " (SELECT json_group_object(key, value) FROM labels WHERE report = number),"                   \
+    " strftime('%%Y-%%m-%%dT%%H:%%M:%%SZ', created_ms / 1000, 'unixepoch'),"                       \
+    " strftime('%%Y-%%m-%%dT%%H:%%M:%%SZ', received_ms / 1000, 'unixepoch'),"                      \
+    " status, error_code, error, iif(folder IS NULL, 'upload', 'folder'), expired,"                \
+    " kinds, headline, summary"
+
+enum row_column {
+    ROW_ID,
+    ROW_NAME,
+    ROW_PROJECT,
+    ROW_LABELS,
+    ROW_CREATED,
+    ROW_RECEIVED,
+    ROW_STATUS,
+    ROW_ERROR_CODE,
+    ROW_ERROR,
+    ROW_ORIGIN,
+    ROW_EXPIRED,
+    ROW_KINDS,
+    ROW_HEADLINE,
+    ROW_SUMMARY,
+};
+
+char *report_url(const char *base_url, const char *id)
+{
+    return g_strdup_printf("%s/#/reports/%s", base_url, id);
+}
+
+static void set_text(json_t *object, const char *key, const statement *row, int index)
+{
+    json_object_set_new(object, key, json_text(statement_text(row, index)));
+}
+
+static json_t *error_of(const statement *row)
+{
+    if (!statement_text(row, ROW_ERROR))
+        return json_null();
+    json_t *error = json_object();
+    set_text(error, "code", row, ROW_ERROR_CODE);
+    set_text(error, "message", row, ROW_ERROR);
+    return error;
+}
+
+static json_t *list_row(const statement *row, const char *base_url)
+{
+    g_autofree char *url = report_url(base_url, statement_text(row, ROW_ID));
+    json_t *document = json_object();
+    set_text(document, "id", row, ROW_ID);
+    json_object_set_new(document, "url", json_text(url));
+    set_text(document, "name", row, ROW_NAME);
+    set_text(document, "headline", row, ROW_HEADLINE);
+    set_text(document, "project", row, ROW_PROJECT);
+    json_object_set_new(document, "labels", statement_json(row, ROW_LABELS));
+    set_text(document, "created", row, ROW_CREATED);
+    set_text(document, "received", row, ROW_RECEIVED);
+    set_text(document, "status", row, ROW_STATUS);
+    json_object_set_new(document, "error", error_of(row));
+    set_text(document, "origin", row, ROW_ORIGIN);
+    json_object_set_new(document, "expired", json_boolean(statement_int(row, ROW_EXPIRED)));
+    json_object_set_new(document, "kinds", statement_json(row, ROW_KINDS));
+    json_object_set_new(document, "summary", statement_json(row, ROW_SUMMARY));
+    return document;
+}
+
+/* Every document has the same members, whatever its status. */
+static void add_overview(json_t *document, db *d, const stored_report *r)
+{
+    static const char *const lists[] = {"files",  "findings",    "hints", "warnings",
+                                        "tables", "lead_tables", "views", "exports"};
+    g_autoptr(statement) row =
+        DB_QUERY(d, "SELECT notes, overview FROM report_texts WHERE report = ?", cell_int(r->number));
+    if (!statement_next(row))
+        return;
+    set_text(document, "notes", row, 0);
+    json_object_update_missing_new(document, statement_json(row, 1));
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        if (!json_object_get(document, lists[i]))
+            json_object_set_new(document, lists[i], json_array());
+    json_object_update_missing_new(document, json_pack("{s:{}}", "details"));
+    if (r->expired)
+        json_object_update_new(document, json_pack("{s:[], s:[], s:[], s:[]}", "tables",
+                                                   "lead_tables", "views", "exports"));
+}
+
+json_t *library_document(library *lib, const char *id, const char *base_url, GError **err)
+{
+    g_autoptr(db) d = store_read(library_store(lib));
+    g_autoptr(stored_report) r = reports_find(d, id, err);
+    if (!r)
+        return NULL;
+    g_autofree char *sql = g_strdup_printf("SELECT " ROW_COLUMNS " FROM reports WHERE number = ?");
+    g_autoptr(statement) row = DB_QUERY(d, sql, cell_int(r->number));
+    g_autoptr(json_t) document = statement_next(row) ? list_row(row, base_url) : json_object();
+    add_overview(document, d, r);
+    json_object_set_new(document, "originals",
+                        DB_ROWS(d,
+                                "SELECT name, size_bytes FROM originals WHERE report = ? AND NOT ?"
+                                " ORDER BY position",
+                                cell_int(r->number), cell_flag(r->expired)));
+    return db_ok(d, err) ? g_steal_pointer(&document) : NULL;
+}
+
+json_t *library_list(library *lib, const params *p, const char *base_url, GError **err)
+{
+    int64_t count = DEFAULT_LIST_ROWS;
+    int64_t offset = 0;
+    if (!params_int(p, "limit", 0, INT64_MAX, &count, err) ||
+        !params_int(p, "offset", 0, INT64_MAX, &offset, err))
+        return NULL;
+    g_autofree char *filter = report_filter_sql(p);
+    g_autofree char *total_sql = g_strdup_printf("SELECT count(*) FROM reports WHERE %s", filter);
+    g_autofree char *page_sql = g_strdup_printf(
+        "SELECT " ROW_COLUMNS " FROM reports WHERE number IN (SELECT number FROM reports WHERE %s"
+        " ORDER BY created_ms DESC, number DESC LIMIT ? OFFSET ?)"
+        " ORDER BY created_ms DESC, number DESC",
+        filter);
+    g_autoptr(db) d = store_read(library_store(lib));
+    g_autoptr(statement) row = DB_QUERY(d, page_sql, cell_int(count ? count : -1), cell_int(offset));
+    json_t *reports = json_array();
+    while (statement_next(row))
+        json_array_append_new(reports, list_row(row, base_url));
+    g_autoptr(json_t) list =
+        json_pack("{s:o, s:I}", "reports", reports, "total", (json_int_t)DB_INT(d, total_sql));
+    return db_ok(d, err) ? g_steal_pointer(&list) : NULL;
+}
+
+json_t *library_facets(library *lib, GError **err)
+{
+    g_autoptr(db) d = store_read(library_store(lib));
+    json_t *projects =
+        DB_ROWS(d, "SELECT project AS name, count(*) AS count FROM reports"
+                   " WHERE project IS NOT NULL AND NOT missing GROUP BY 1"
+                   " ORDER BY max(created_ms) DESC LIMIT 1000");
+    json_t *kinds = DB_ROWS(d, "SELECT value AS name, sum(reports) AS count FROM"
+                               " (SELECT kinds, count(*) AS reports FROM reports WHERE NOT missing"
+                               "  GROUP BY 1), json_each(kinds) GROUP BY 1 ORDER BY 2 DESC");
+    json_t *labels = DB_ROWS(d, "SELECT key, value, count(*) AS count FROM labels"
+                                " JOIN reports ON number = report WHERE NOT missing GROUP BY 1, 2"
+                                " ORDER BY 3 DESC, 1, 2 LIMIT 1000");
+    g_autoptr(json_t) facets =
+        json_pack("{s:o, s:o, s:o}", "projects", projects, "kinds", kinds, "labels", labels);
+    return db_ok(d, err) ? g_steal_pointer(&facets) : NULL;
+}

@@ -1,0 +1,126 @@
+/* Adds and finds reports, and records how their analysis ended. */
+#include "perfdeck/store/reports.h"
+
+#include "perfdeck/store/ledger.h"
+
+static const ledger *const ledgers[] = {&kernel_totals_ledger, &measurements_ledger};
+
+char *random_id(void)
+{
+    return g_strdup_printf("%04x%08x", g_random_int() & UINT16_MAX, g_random_int());
+}
+
+char *fingerprint_text(XXH128_hash_t hash)
+{
+    return g_strdup_printf("%016" G_GINT64_MODIFIER "x%016" G_GINT64_MODIFIER "x", hash.high64,
+                           hash.low64);
+}
+
+static error_kind kind_with_code(const char *code)
+{
+    error_kind kind = 0;
+    while (kind < ERROR_SYSTEM && g_strcmp0(error_kind_code(kind), code) != 0)
+        kind++;
+    return kind;
+}
+
+stored_report *reports_find(db *d, const char *id, GError **err)
+{
+    g_autoptr(statement) row = DB_QUERY(
+        d,
+        "SELECT number, folder IS NOT NULL, status = 'ready', status = 'failed', expired, revision,"
+        " analysed_with, derived, derived_version, derived_bytes, error, error_code, options"
+        " FROM reports WHERE id = ? AND NOT missing",
+        cell_text(id));
+    if (!statement_next(row)) {
+        if (db_ok(d, err))
+            fail(err, ERROR_NOT_FOUND, "there is no report %s; /api/reports lists them", id);
+        return NULL;
+    }
+    stored_report found = {
+        .id = g_strdup(id),
+        .number = statement_int(row, 0),
+        .watched = statement_int(row, 1),
+        .ready = statement_int(row, 2),
+        .failed = statement_int(row, 3),
+        .expired = statement_int(row, 4),
+        .revision = statement_int(row, 5),
+        .analysed_with = g_strdup(statement_text(row, 6)),
+        .derived = g_strdup(statement_text(row, 7)),
+        .derived_version = statement_int(row, 8),
+        .derived_bytes = statement_int(row, 9),
+        .error = g_strdup(statement_text(row, 10)),
+        .failure = kind_with_code(statement_text(row, 11)),
+        .options = statement_json(row, 12),
+    };
+    return g_memdup2(&found, sizeof found);
+}
+
+void stored_report_free(stored_report *r)
+{
+    g_free(r->id);
+    g_free(r->analysed_with);
+    g_free(r->derived);
+    g_free(r->error);
+    json_decref(r->options);
+    g_free(r);
+}
+
+/* The catalogue only reads the value, but a cell takes a reference. */
+static cell cell_shared(const json_t *value)
+{
+    return value ? cell_json(json_incref((json_t *)value)) : cell_null();
+}
+
+int64_t reports_add(db *d, const new_report *r)
+{
+    int64_t number = DB_INT(
+        d,
+        "INSERT INTO reports (id, upload_key, folder, name, default_name, created_ms, time_given,"
+        " received_ms, options, status)"
+        " VALUES (?1, ?2, ?3, ?4, ?4, ?5, ?6, ?7, coalesce(?8, '{}'), 'queued') RETURNING number",
+        cell_text(r->id), cell_text(r->upload_key), cell_text(r->folder), cell_text(r->name),
+        cell_int(r->created_ms), cell_flag(r->time_given),
+        cell_int(g_get_real_time() / G_TIME_SPAN_MILLISECOND), cell_shared(r->options));
+    DB_RUN(d, "INSERT INTO report_texts (report) VALUES (?)", cell_int(number));
+    return number;
+}
+
+static void replace_figures(db *d, int64_t number, const json_t *overview, const json_t *kept)
+{
+    DB_RUN(d,
+           "UPDATE reports SET kinds = coalesce(?, '[]'), headline = ?, summary = coalesce(?, '{}')"
+           " WHERE number = ?",
+           cell_shared(json_object_get(overview, "kinds")),
+           cell_text(json_get_text(overview, "headline")),
+           cell_shared(json_object_get(overview, "summary")), cell_int(number));
+    DB_RUN(d, "UPDATE report_texts SET overview = ? WHERE report = ?", cell_shared(overview),
+           cell_int(number));
+    for (size_t i = 0; i < G_N_ELEMENTS(ledgers); i++)
+        if (ledgers[i])
+            ledgers[i]->replace(d, number, json_object_get(kept, ledgers[i]->name));
+    reports_update_search(d, number);
+}
+
+void reports_set_ready(db *d, int64_t number, const analysis_result *result, const char *stamp)
+{
+    DB_RUN(d,
+           "UPDATE reports SET status = 'ready', error = NULL, error_code = NULL,"
+           " analysed_with = ?, derived = ?, derived_version = ?, derived_bytes = ?"
+           " WHERE number = ?",
+           cell_text(stamp), cell_text(result->derived), cell_int(result->derived_version),
+           cell_int(result->derived_bytes), cell_int(number));
+    replace_figures(d, number, result->overview, result->kept);
+}
+
+void reports_set_failed(db *d, const stored_report *r, const GError *cause, const char *stamp)
+{
+    DB_RUN(d, "UPDATE reports SET error = ?, error_code = ?, analysed_with = ? WHERE number = ?",
+           cell_text(cause->message), cell_text(error_kind_code(error_kind_of(cause))),
+           cell_text(stamp), cell_int(r->number));
+    if (r->ready)
+        return;
+    DB_RUN(d, "UPDATE reports SET status = 'failed', derived = NULL WHERE number = ?",
+           cell_int(r->number));
+    replace_figures(d, r->number, NULL, NULL);
+}

@@ -1,0 +1,53 @@
+/* The catalogue's version and its forward migrations. */
+#include "db_private.h"
+
+#include "perfdeck/base/embedded.h"
+
+#define SCHEMA_FOLDER "store/schema/"
+
+/* The version that an embedded file belongs to, or 0 for one that is not of the schema. */
+static int64_t version_of(const embedded_entry *entry)
+{
+    if (!g_str_has_prefix(entry->name, SCHEMA_FOLDER))
+        return 0;
+    return g_ascii_strtoll(entry->name + strlen(SCHEMA_FOLDER), NULL, 10);
+}
+
+static int64_t newest_version(void)
+{
+    int64_t newest = 0;
+    for (const embedded_entry *entry = embedded_entries; entry->name; entry++)
+        newest = MAX(newest, version_of(entry));
+    return newest;
+}
+
+bool schema_check(db *d, const char *path, GError **err)
+{
+    int64_t version = DB_INT(d, "PRAGMA user_version");
+    if (!db_ok(d, err)) {
+        g_prefix_error(err, "%s: ", path);
+        return false;
+    }
+    if (version <= newest_version())
+        return true;
+    return fail(err, ERROR_CONFLICT,
+                "%s was written by a newer perfdeck (catalogue version %" G_GINT64_FORMAT
+                ", and this release reads up to %" G_GINT64_FORMAT
+                "); run the newer release, or choose another folder with --data",
+                path, version, newest_version());
+}
+
+bool schema_migrate(db *d, GError **err)
+{
+    int64_t version = DB_INT(d, "PRAGMA user_version");
+    if (version == newest_version())
+        return db_ok(d, err);
+    /* The build lists the files in name order, which is the order of versions. */
+    for (const embedded_entry *entry = embedded_entries; entry->name; entry++)
+        if (version_of(entry) > version)
+            db_script(d, entry->start);
+    g_autofree char *stamp =
+        g_strdup_printf("PRAGMA user_version = %" G_GINT64_FORMAT, newest_version());
+    db_script(d, stamp);
+    return db_commit(d, err);
+}

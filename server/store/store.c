@@ -1,0 +1,205 @@
+/* Opens the data folder, and lends connections to its catalogue. */
+#include "db_private.h"
+
+#include "perfdeck/base/files.h"
+#include "perfdeck/store/upkeep.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdatomic.h>
+#include <sys/file.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#define IDLE_READERS 16
+#define READ_DEADLINE_US (30 * G_TIME_SPAN_SECOND)
+
+/* Uploads stop short of this, so that reports can still be deleted from a full disk. */
+#define CATALOGUE_ROOM_BYTES (1024 * 1024)
+
+static const char *const area_names[AREA_COUNT] = {"originals", "pending", "derived", "scratch"};
+
+struct store {
+    char *folder;
+    char *catalogue_path;
+    store_role role;
+    int owner_lock_fd;
+    /* Locked for each write. SQLite before 3.51.3 can corrupt its log when one process writes while
+     * another checkpoints, and `perfdeck token` writes beside the daemon. */
+    int folder_fd;
+    GMutex writer_lock;
+    db *writer;
+    GAsyncQueue *idle_readers;
+    _Atomic uint64_t generation;
+};
+
+const char *store_folder(const store *s)
+{
+    return s->folder;
+}
+
+char *store_path(const store *s, store_area area, const char *name)
+{
+    return g_build_filename(s->folder, area_names[area], name, NULL);
+}
+
+uint64_t store_generation(const store *s)
+{
+    return s->generation;
+}
+
+bool store_has_room(const store *s, int64_t size_bytes, GError **err)
+{
+    struct statvfs disk;
+    if (fstatvfs(s->folder_fd, &disk) != 0 || disk.f_blocks == 0)
+        return true;
+    int64_t free_bytes = (int64_t)(disk.f_bavail * disk.f_frsize);
+    if (free_bytes - CATALOGUE_ROOM_BYTES >= size_bytes)
+        return true;
+    return fail(err, ERROR_NO_SPACE,
+                "the server's disk is full (%s free); delete reports, free space or set --keep-size",
+                format_bytes(free_bytes).text);
+}
+
+static void take_reader_back(db *d, void *lender)
+{
+    store *s = lender;
+    if (d->error || g_async_queue_length(s->idle_readers) >= IDLE_READERS)
+        db_close(d);
+    else
+        g_async_queue_push_front(s->idle_readers, d);
+}
+
+db *store_read(store *s)
+{
+    db *d = g_async_queue_try_pop(s->idle_readers);
+    if (!d)
+        d = db_open(s->catalogue_path, SQLITE_OPEN_READONLY);
+    d->give_back = take_reader_back;
+    d->lender = s;
+    if (s->role == STORE_OWNER)
+        d->deadline_us = g_get_monotonic_time() + READ_DEADLINE_US;
+    db_script(d, "BEGIN");
+    return d;
+}
+
+static void take_writer_back(db *d, void *lender)
+{
+    store *s = lender;
+    g_clear_error(&d->error);
+    s->generation++;
+    flock(s->folder_fd, LOCK_UN);
+    g_mutex_unlock(&s->writer_lock);
+}
+
+static db *begin_write(store *s, const char *opening)
+{
+    g_mutex_lock(&s->writer_lock);
+    flock(s->folder_fd, LOCK_EX);
+    db_script(s->writer, opening);
+    return s->writer;
+}
+
+db *store_write(store *s)
+{
+    return begin_write(s, "PRAGMA synchronous = FULL; BEGIN IMMEDIATE");
+}
+
+db *store_write_lazily(store *s)
+{
+    return begin_write(s, "PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE");
+}
+
+static bool make_folder(const char *path, GError **err)
+{
+    return g_mkdir_with_parents(path, 0700) == 0 || fail_errno(err, "making %s", path);
+}
+
+static bool open_folder(store *s, const char *folder, GError **err)
+{
+    if (s->role != STORE_VISITOR && !make_folder(folder, err))
+        return false;
+    s->folder = realpath(folder, NULL);
+    if (s->folder)
+        s->folder_fd = open(s->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (s->folder_fd < 0)
+        return fail_errno(err, "opening the data folder %s", folder);
+    s->catalogue_path = g_build_filename(s->folder, CATALOGUE_FILE, NULL);
+    if (s->role == STORE_VISITOR && access(s->catalogue_path, F_OK) != 0)
+        return fail(err, ERROR_NOT_FOUND, "%s holds no catalogue; name the data folder with --data",
+                    folder);
+    return true;
+}
+
+/* Reads through a connection that cannot write, so that a refusal changes nothing. */
+static bool check_version(store *s, GError **err)
+{
+    if (access(s->catalogue_path, F_OK) != 0)
+        return true;
+    g_autofree char *log = g_strconcat(s->catalogue_path, "-wal", NULL);
+    g_autofree char *uri = g_filename_to_uri(s->catalogue_path, NULL, NULL);
+    /* Without `immutable`, even reading would leave a log where there was none. */
+    g_autofree char *name = g_strconcat(uri, access(log, F_OK) == 0 ? "" : "?immutable=1", NULL);
+    db *d = db_open(name, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI);
+    bool readable = schema_check(d, s->catalogue_path, err);
+    db_close(d);
+    return readable;
+}
+
+static bool take_ownership(store *s, GError **err)
+{
+    s->owner_lock_fd = openat(s->folder_fd, "lock", O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (s->owner_lock_fd >= 0 && flock(s->owner_lock_fd, LOCK_EX | LOCK_NB) == 0)
+        return true;
+    if (errno != EWOULDBLOCK)
+        return fail_errno(err, "locking the data folder %s", s->folder);
+    return fail(err, ERROR_CONFLICT,
+                "the data folder %s is in use by another perfdeck; stop that one, or choose "
+                "another folder with --data",
+                s->folder);
+}
+
+static bool open_catalogue(store *s, GError **err)
+{
+    for (store_area area = 0; area < AREA_COUNT; area++) {
+        g_autofree char *path = store_path(s, area, NULL);
+        if (!make_folder(path, err))
+            return false;
+    }
+    s->writer = db_open(s->catalogue_path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
+    s->writer->give_back = take_writer_back;
+    s->writer->lender = s;
+    db_script(s->writer, "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 8000000");
+    g_autoptr(db) d = store_write(s);
+    return schema_migrate(d, err);
+}
+
+store *store_open(const char *folder, store_role role, GError **err)
+{
+    g_autoptr(store) s = g_new0(store, 1);
+    s->role = role;
+    s->folder_fd = s->owner_lock_fd = -1;
+    g_mutex_init(&s->writer_lock);
+    s->idle_readers = g_async_queue_new_full((GDestroyNotify)db_close);
+    if (!open_folder(s, folder, err) || !check_version(s, err))
+        return NULL;
+    if (role == STORE_OWNER && !take_ownership(s, err))
+        return NULL;
+    if (!open_catalogue(s, err) || (role == STORE_OWNER && !store_recover(s, err)))
+        return NULL;
+    return g_steal_pointer(&s);
+}
+
+void store_close(store *s)
+{
+    g_async_queue_unref(s->idle_readers);
+    db_close(s->writer);
+    g_mutex_clear(&s->writer_lock);
+    if (s->folder_fd >= 0)
+        close(s->folder_fd);
+    if (s->owner_lock_fd >= 0)
+        close(s->owner_lock_fd);
+    free(s->folder);
+    g_free(s->catalogue_path);
+    g_free(s);
+}
