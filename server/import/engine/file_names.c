@@ -1,0 +1,82 @@
+/* The naming conventions of trtexec's files. Names only pair files; content gives their roles. */
+#include "engine_import.h"
+
+#include "perfdeck/base/files.h"
+
+#define COMPRESSION "(?:\\.(?:gz|zst|xz))?"
+#define LAYER_WORD "layers?(?:[_-]?info)?"
+
+static const char *const role_words[BACKEND_ROLE_COUNT] = {
+    [ROLE_LAYERS] = LAYER_WORD,
+    [ROLE_PROFILE] = "profiles?",
+    [ROLE_TIMES] = "times|timing",
+};
+
+/* The first group of `pattern` in `subject`, to g_free(), or NULL. */
+static char *capture(const char *pattern, const char *subject)
+{
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_CASELESS | G_REGEX_DOTALL, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    return g_regex_match(regex, subject, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
+}
+
+/* What follows the role's word at the start of `stem`, or NULL. */
+static char *after_word(const char *stem, file_role role)
+{
+    if (!role_words[role])
+        return NULL;
+    g_autofree char *pattern = g_strdup_printf("^(?:%s)[_.-]?(.*)$", role_words[role]);
+    return capture(pattern, stem);
+}
+
+bool role_from_name(const char *file_name, file_role *role)
+{
+    static const char *const patterns[] = {
+        [ROLE_LAYERS] = "^" LAYER_WORD "([_-].*)?\\.json" COMPRESSION "$|\\.graph\\.json$",
+        [ROLE_PROFILE] = "^profiles?([_-].*)?\\.json" COMPRESSION "$|\\.profile\\.json$",
+        [ROLE_TIMES] = "^times([_-].*)?\\.json" COMPRESSION "$|\\.timing\\.json$",
+    };
+    for (file_role i = ROLE_LAYERS; i <= ROLE_TIMES; i++) {
+        if (g_regex_match_simple(patterns[i], base_name(file_name), G_REGEX_CASELESS, 0)) {
+            *role = i;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* TREx: model.onnx.engine.graph */
+static char *label_before_trex_suffix(const char *stem)
+{
+    return capture("^(.*?)(?:\\.onnx)?(?:\\.(?:engine|plan|trt))?"
+                   "\\.(?:graph|profile|timing|profile\\.metadata|build\\.metadata)$",
+                   stem);
+}
+
+/* layers_fp16. Profiles are also called layer_profile, so a second word may follow a wrong one. */
+static char *label_after_prefix(const char *stem, file_role role)
+{
+    char *label = after_word(stem, role);
+    for (file_role other = ROLE_LAYERS; !label && other <= ROLE_PROFILE; other++) {
+        g_autofree char *rest = after_word(stem, other);
+        if (rest)
+            label = after_word(rest, role);
+        if (!label)
+            label = g_steal_pointer(&rest);
+    }
+    return label;
+}
+
+char *label_from_name(const char *file_name, file_role role, bool *labelled)
+{
+    g_autofree char *stem =
+        capture("^(.+?)(?:\\.[a-z]+)?" COMPRESSION "$|^()$", base_name(file_name));
+    g_autofree char *label = label_before_trex_suffix(stem);
+    if (!label)
+        label = label_after_prefix(stem, role);
+    if (!label)
+        label = capture("^(.+?)[_.-](?:" LAYER_WORD "|profile|times|timing)$", stem);
+    *labelled = label && *label;
+    const char *chosen = label ? label : stem;
+    return g_strdup(*chosen ? chosen : "default");
+}

@@ -1,0 +1,246 @@
+/* Recognises trtexec's files and those that come with them. Each is only read here: a file that is
+ * broken fails its own backend when the set is joined, and no other. */
+#include "engine_import.h"
+
+#include "perfdeck/base/files.h"
+#include "perfdeck/input/json_text.h"
+
+static void engine_file_free(void *data)
+{
+    engine_file *file = data;
+    g_free(file->name);
+    g_free(file->problem);
+    json_decref(file->contents);
+    g_free(file);
+}
+
+static engine_file *add_file(input_file *in, import_job *job, file_role role)
+{
+    GPtrArray *files = import_job_state(job, ENGINE_FILES_KEY);
+    if (!files) {
+        files = g_ptr_array_new_with_free_func(engine_file_free);
+        import_job_set_state(job, ENGINE_FILES_KEY, files, (GDestroyNotify)g_ptr_array_unref);
+    }
+    engine_file *file = g_new0(engine_file, 1);
+    file->role = role;
+    file->name = g_strdup(input_name(in));
+    g_ptr_array_add(files, file);
+    return file;
+}
+
+static bool read_as(input_file *in, import_job *job, file_role role, GError **err)
+{
+    g_autoptr(GError) problem = NULL;
+    json_t *contents = json_text_read(in, &problem);
+    if (!contents && error_kind_of(problem) != ERROR_INPUT) {
+        g_propagate_error(err, g_steal_pointer(&problem));
+        return false;
+    }
+    engine_file *file = add_file(in, job, role);
+    file->contents = contents;
+    file->problem = contents ? NULL : g_strdup(problem->message);
+    return true;
+}
+
+static bool matches(const char *pattern, text bytes)
+{
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+    return g_regex_match_full(regex, bytes.data, (gssize)bytes.size, 0, 0, NULL, NULL);
+}
+
+static bool is_named(const char *file_name, const char *pattern)
+{
+    return g_regex_match_simple(pattern, base_name(file_name), G_REGEX_CASELESS, 0);
+}
+
+static bool has_json_key(text head, const char *key)
+{
+    return json_text_has_key(head, key) && json_text_has_key(json_text_start(head), key);
+}
+
+/* A bare list of strings could be anything, so it needs a name that only TensorRT gives. */
+static bool lists_layer_names(text head, const char *file_name)
+{
+    text start = json_text_start(head);
+    if (text_starts_with(start, "{"))
+        return matches("\"(Layers|LayerInfo|layerInfo)\"\\s*:\\s*\\[\\s*\"", start) ||
+               matches("^\\{\\s*\"layers\"\\s*:\\s*\\[\\s*\"", start);
+    return text_starts_with(start, "[") && matches("^\\[\\s*\"", start) &&
+           (is_named(file_name, "layer|\\.graph\\.json") ||
+            matches("Reformatting CopyNode|\\{ForeignNode|\\(Unnamed Layer\\*|_myl\\d", start));
+}
+
+static confidence sniff_layers(text head, const char *file_name)
+{
+    if (has_json_key(head, "LayerType") && json_text_has_key(head, "Name"))
+        return CONFIDENCE_LIKELY;
+    return lists_layer_names(head, file_name) ? CONFIDENCE_POSSIBLE : CONFIDENCE_NONE;
+}
+
+static bool import_layers(input_file *in, import_job *job, GError **err)
+{
+    return read_as(in, job, ROLE_LAYERS, err);
+}
+
+static confidence if_list_with_key(text head, const char *key)
+{
+    bool found = json_text_has_key(head, key) && text_starts_with(json_text_start(head), "[");
+    return found ? CONFIDENCE_LIKELY : CONFIDENCE_NONE;
+}
+
+static confidence sniff_profile(text head, const char *file_name G_GNUC_UNUSED)
+{
+    return if_list_with_key(head, "averageMs");
+}
+
+static bool import_profile(input_file *in, import_job *job, GError **err)
+{
+    return read_as(in, job, ROLE_PROFILE, err);
+}
+
+static confidence sniff_times(text head, const char *file_name G_GNUC_UNUSED)
+{
+    return if_list_with_key(head, "computeMs");
+}
+
+static bool import_times(input_file *in, import_job *job, GError **err)
+{
+    return read_as(in, job, ROLE_TIMES, err);
+}
+
+static confidence sniff_analyze_data(text head, const char *file_name G_GNUC_UNUSED)
+{
+    static const char *const markers[] = {"analysis_mode", "count_source", "edge_count",
+                                          "model_name_confidence", "LayerType"};
+    if (!has_json_key(head, "results"))
+        return CONFIDENCE_NONE;
+    for (size_t i = 0; i < G_N_ELEMENTS(markers); i++)
+        if (json_text_has_key(head, markers[i]))
+            return CONFIDENCE_CERTAIN;
+    return CONFIDENCE_NONE;
+}
+
+static bool import_analyze_data(input_file *in, import_job *job, GError **err)
+{
+    g_autoptr(json_t) document = json_text_read(in, err);
+    if (!document)
+        return false;
+    g_autoptr(GString) faults = g_string_new(NULL);
+    size_t count = analyze_data_validate(document, faults);
+    if (count > 0)
+        return fail(err, ERROR_INPUT, "breaks the analyze-data schema in %zu place%s:\n%s", count,
+                    count == 1 ? "" : "s", g_strchomp(faults->str));
+    add_file(in, job, ROLE_ANALYZE_DATA)->contents = g_steal_pointer(&document);
+    return true;
+}
+
+static confidence sniff_extras(text head, const char *file_name G_GNUC_UNUSED)
+{
+    return has_json_key(head, ENGINE_EXTRAS_KEY) ? CONFIDENCE_CERTAIN : CONFIDENCE_NONE;
+}
+
+static bool import_extras(input_file *in, import_job *job, GError **err)
+{
+    return read_as(in, job, ROLE_EXTRAS, err);
+}
+
+static bool describes_build(text head)
+{
+    return has_json_key(head, "build_options") && json_text_has_key(head, "model_options");
+}
+
+static confidence sniff_metadata(text head, const char *file_name)
+{
+    bool describes_run =
+        has_json_key(head, "performance_summary") && json_text_has_key(head, "inference_options");
+    if (describes_run || describes_build(head))
+        return CONFIDENCE_LIKELY;
+    bool named = is_named(file_name, "\\.(profile|build)\\.metadata\\.json$");
+    return named ? CONFIDENCE_POSSIBLE : CONFIDENCE_NONE;
+}
+
+static bool import_metadata(input_file *in, import_job *job, GError **err)
+{
+    bool is_build = describes_build(input_head(in)) || is_named(input_name(in), "\\.build\\.");
+    return read_as(in, job, is_build ? ROLE_BUILD_FACTS : ROLE_RUN_FACTS, err);
+}
+
+static confidence sniff_config(text head G_GNUC_UNUSED, const char *file_name)
+{
+    bool named = is_named(file_name, "^((tokenizer|preprocessor|generation)_)?config\\.json$");
+    return named ? CONFIDENCE_POSSIBLE : CONFIDENCE_NONE;
+}
+
+static bool import_config(input_file *in, import_job *job, GError **err)
+{
+    return read_as(in, job, ROLE_CONFIG, err);
+}
+
+/* Notes may quote JSON of any kind, so their name outweighs their content. */
+static confidence sniff_notes(text head G_GNUC_UNUSED, const char *file_name)
+{
+    return is_named(file_name, "^analyze\\.md$") ? CONFIDENCE_CERTAIN : CONFIDENCE_NONE;
+}
+
+static bool import_notes(input_file *in, import_job *job, GError **err)
+{
+    text notes;
+    if (!input_read_text(in, &notes, err))
+        return false;
+    add_file(in, job, ROLE_NOTES)->contents = json_text(notes.data);
+    return true;
+}
+
+static confidence sniff_engine(text head G_GNUC_UNUSED, const char *file_name)
+{
+    return is_named(file_name, "\\.(engine|plan|trt)$") ? CONFIDENCE_POSSIBLE : CONFIDENCE_NONE;
+}
+
+/* An engine can be gigabytes, and only its name is of use. */
+static bool import_engine(input_file *in, import_job *job, GError **err G_GNUC_UNUSED)
+{
+    add_file(in, job, ROLE_ENGINE);
+    return true;
+}
+
+/* An empty or garbled profile_fp16.json must show as an error of its backend, not go missing. */
+static confidence sniff_damaged(text head G_GNUC_UNUSED, const char *file_name)
+{
+    file_role role;
+    return role_from_name(file_name, &role) ? CONFIDENCE_POSSIBLE : CONFIDENCE_NONE;
+}
+
+static bool import_damaged(input_file *in, import_job *job, GError **err)
+{
+    file_role role = ROLE_LAYERS;
+    role_from_name(input_name(in), &role);
+    return read_as(in, job, role, err);
+}
+
+static const importer rows[] = {
+    {"engine-notes", "notes on an engine (analyze.md)", "engine", true, sniff_notes, import_notes},
+    {"analyze-data", "analyze-data.json of a TensorRT report", "engine", false, sniff_analyze_data,
+     import_analyze_data},
+    {"tensorrt-layers", "TensorRT layer information (trtexec --exportLayerInfo)", "engine", false,
+     sniff_layers, import_layers},
+    {"tensorrt-profile", "TensorRT layer profile (trtexec --exportProfile)", "engine", false,
+     sniff_profile, import_profile},
+    {"tensorrt-times", "TensorRT inference times (trtexec --exportTimes)", "engine", false,
+     sniff_times, import_times},
+    {"engine-extras", "latencies of a packaged engine report", "engine", true, sniff_extras,
+     import_extras},
+    {"trex-metadata", "TREx metadata", "engine", true, sniff_metadata, import_metadata},
+    {"model-config", "Hugging Face model configuration", "engine", true, sniff_config,
+     import_config},
+    {"tensorrt-engine", "TensorRT engine file", "engine", true, sniff_engine, import_engine},
+    {"tensorrt-unknown", "file named like a TensorRT export", "engine", true, sniff_damaged,
+     import_damaged},
+};
+
+static const importer *const importers[] = {&rows[0], &rows[1], &rows[2], &rows[3],
+                                            &rows[4], &rows[5], &rows[6], &rows[7],
+                                            &rows[8], &rows[9], NULL};
+G_STATIC_ASSERT(G_N_ELEMENTS(importers) == G_N_ELEMENTS(rows) + 1);
+
+extern const importer_family engine_importers;
+const importer_family engine_importers = {importers, engine_finish};
