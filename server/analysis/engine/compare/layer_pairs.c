@@ -1,0 +1,253 @@
+/* Pairs the layers of two engines. Identity comes before shape: many layers of a network have the
+ * same shapes, so shapes only place what names and ONNX nodes have left. */
+#include "layer_pairs.h"
+
+#include "perfdeck/base/sequence.h"
+
+/* A node that is part of more layers than this identifies none of them. */
+enum { MAX_LAYERS_OF_A_NODE = 8 };
+
+typedef struct pairing {
+    const study *base, *changed;
+    uint32_t *partner; /* of each base row, or NONE */
+    const char **rules;
+    bool *taken; /* of each changed row */
+} pairing;
+
+static void join(pairing *p, uint32_t base, uint32_t changed, const char *rule)
+{
+    p->partner[base] = changed;
+    p->rules[base] = rule;
+    p->taken[changed] = true;
+}
+
+/* The name less a final _myl<region>_<number>, which changes from build to build. */
+static text stable_name(const layer_figures *row)
+{
+    const char *name = row->layer->name;
+    const char *mark = g_strrstr(name, "_myl");
+    bool numbered = mark && g_ascii_isdigit(mark[strlen("_myl")]);
+    if (numbered && mark[strlen("_myl") + strspn(mark + strlen("_myl"), "0123456789_")] == '\0')
+        return text_between(name, mark);
+    return text_of(name);
+}
+
+/* Layers of one name pair in order, k-th with k-th. Where the two sides have different numbers of
+ * them, as with generated kernels, the order proves nothing and the later rules decide. */
+static void pair_by_name(pairing *p)
+{
+    g_autoptr(interner) names = interner_new();
+    uint32_t count = p->changed->count;
+    g_autofree uint32_t *first = g_new(uint32_t, count);
+    g_autofree uint32_t *next = g_new(uint32_t, count);
+    g_autofree int *surplus = g_new0(int, count);
+    for (uint32_t i = count; i-- > 0;) {
+        uint32_t id = interner_add(names, stable_name(&p->changed->rows[i]));
+        next[i] = surplus[id]++ > 0 ? first[id] : NONE;
+        first[id] = i;
+    }
+    g_autofree uint32_t *ids = g_new(uint32_t, p->base->count);
+    for (uint32_t i = 0; i < p->base->count; i++) {
+        ids[i] = interner_find(names, stable_name(&p->base->rows[i]));
+        if (ids[i] != NONE)
+            surplus[ids[i]]--;
+    }
+    for (uint32_t i = 0; i < p->base->count; i++) {
+        if (ids[i] == NONE || surplus[ids[i]] != 0)
+            continue;
+        join(p, i, first[ids[i]], "name");
+        first[ids[i]] = next[first[ids[i]]];
+    }
+}
+
+/* The ONNX nodes that were fused into a layer. A reformat is named after the layer that it serves,
+ * and must not pass for it. */
+static GStrv nodes_of(const layer_figures *row)
+{
+    static const char opening[] = "[ONNX Layer: ";
+    if (!strstr(row->layer->metadata, opening)) {
+        text name = stable_name(row);
+        bool names_another = text_starts_with(name, "Reformatting ");
+        g_autofree char *own = g_strndup(name.data, names_another ? 0 : name.size);
+        return g_strsplit(own, " + ", -1);
+    }
+    GStrv nodes = g_strsplit(row->layer->metadata, opening, -1);
+    nodes[0][0] = '\0';
+    for (GStrv node = nodes; *node; node++) {
+        char *closing = strrchr(*node, ']');
+        if (closing)
+            *closing = '\0';
+    }
+    return nodes;
+}
+
+/* Node name to a GArray of the unpaired changed rows that hold it. */
+static GHashTable *index_nodes(const pairing *p)
+{
+    GHashTable *index =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
+    for (uint32_t i = 0; i < p->changed->count; i++) {
+        g_auto(GStrv) nodes = p->taken[i] ? NULL : nodes_of(&p->changed->rows[i]);
+        for (GStrv node = nodes; node && *node; node++) {
+            GArray *rows = g_hash_table_lookup(index, *node);
+            if (!rows) {
+                rows = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+                g_hash_table_insert(index, g_strdup(*node), rows);
+            }
+            g_array_append_val(rows, i);
+        }
+    }
+    g_hash_table_remove(index, "");
+    return index;
+}
+
+typedef struct candidate {
+    uint32_t base, changed;
+    int shared_nodes;
+    bool same_kind;
+} candidate;
+
+/* `latest[c]` is where changed row c last got a candidate, so that repeats are counted together. */
+static void add_candidates(const pairing *p, uint32_t base, const GArray *rows, GArray *candidates,
+                           uint32_t *latest)
+{
+    for (guint k = 0; rows && rows->len <= MAX_LAYERS_OF_A_NODE && k < rows->len; k++) {
+        uint32_t changed = g_array_index(rows, uint32_t, k);
+        candidate *known = latest[changed] < candidates->len
+                               ? &g_array_index(candidates, candidate, latest[changed])
+                               : NULL;
+        if (known && known->base == base && known->changed == changed) {
+            known->shared_nodes++;
+            continue;
+        }
+        candidate fresh = {base, changed, 1,
+                           g_str_equal(p->base->rows[base].layer->kind,
+                                       p->changed->rows[changed].layer->kind)};
+        latest[changed] = candidates->len;
+        g_array_append_val(candidates, fresh);
+    }
+}
+
+static int compare_candidates(const void *a, const void *b)
+{
+    const candidate *left = a;
+    const candidate *right = b;
+    if (left->same_kind != right->same_kind)
+        return right->same_kind - left->same_kind;
+    return right->shared_nodes - left->shared_nodes;
+}
+
+static void pair_by_nodes(pairing *p)
+{
+    g_autoptr(GHashTable) index = index_nodes(p);
+    g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(candidate));
+    g_autofree uint32_t *latest = g_new0(uint32_t, p->changed->count);
+    for (uint32_t i = 0; i < p->base->count; i++) {
+        g_auto(GStrv) nodes = p->partner[i] == NONE ? nodes_of(&p->base->rows[i]) : NULL;
+        for (GStrv node = nodes; node && *node; node++)
+            add_candidates(p, i, g_hash_table_lookup(index, *node), candidates, latest);
+    }
+    g_array_sort(candidates, compare_candidates);
+    for (guint i = 0; i < candidates->len; i++) {
+        const candidate *c = &g_array_index(candidates, candidate, i);
+        if (p->partner[c->base] == NONE && !p->taken[c->changed])
+            join(p, c->base, c->changed, "onnx");
+    }
+}
+
+static void append_shapes(GString *out, const json_t *tensors)
+{
+    g_string_append_c(out, '|');
+    for (size_t i = 0; i < json_array_size(tensors); i++) {
+        append_shape(out, json_array_get(tensors, i), 1);
+        g_string_append_c(out, ',');
+    }
+}
+
+/* The unpaired rows of one side, and their signatures. */
+typedef struct leftovers {
+    GArray *rows, *signatures; /* of uint32_t */
+} leftovers;
+
+/* A signature is the kind and the shapes less the batch. Without tensors it is the name. */
+static void add_leftover(leftovers *side, const study *s, uint32_t index, interner *known)
+{
+    const layer_figures *row = &s->rows[index];
+    g_autoptr(GString) signature = g_string_new(row->layer->kind);
+    append_shapes(signature, row->layer->inputs);
+    append_shapes(signature, row->layer->outputs);
+    if (!row->precision)
+        g_string_append_len(signature, stable_name(row).data, (gssize)stable_name(row).size);
+    uint32_t id = interner_add(known, text_of(signature->str));
+    g_array_append_val(side->rows, index);
+    g_array_append_val(side->signatures, id);
+}
+
+static void pair_by_signature(pairing *p)
+{
+    g_autoptr(interner) known = interner_new();
+    g_autoptr(GArray) base_rows = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    g_autoptr(GArray) base_ids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    g_autoptr(GArray) changed_rows = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    g_autoptr(GArray) changed_ids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    for (uint32_t i = 0; i < p->base->count; i++)
+        if (p->partner[i] == NONE)
+            add_leftover(&(leftovers){base_rows, base_ids}, p->base, i, known);
+    for (uint32_t i = 0; i < p->changed->count; i++)
+        if (!p->taken[i])
+            add_leftover(&(leftovers){changed_rows, changed_ids}, p->changed, i, known);
+
+    /* Past the aligner's limit they stay unpaired, and the differences still add up. */
+    g_autoptr(GArray) aligned = sequence_align(sequence_of(base_ids), sequence_of(changed_ids), NULL);
+    for (guint i = 0; aligned && i < aligned->len; i++) {
+        aligned_pair row = g_array_index(aligned, aligned_pair, i);
+        if (row.a != NONE && row.b != NONE)
+            join(p, g_array_index(base_rows, uint32_t, row.a),
+                 g_array_index(changed_rows, uint32_t, row.b), "signature");
+    }
+}
+
+static double time_or_zero(const layer_figures *row)
+{
+    return row && !isnan(row->layer->average_ms) ? row->layer->average_ms : 0;
+}
+
+static void add_pair(GArray *pairs, const layer_figures *base, const layer_figures *changed,
+                     const char *rule)
+{
+    layer_pair pair = {base, changed, rule, time_or_zero(changed) - time_or_zero(base)};
+    g_array_append_val(pairs, pair);
+}
+
+static int compare_changes(const void *a, const void *b)
+{
+    double left = fabs(((const layer_pair *)a)->delta_ms);
+    double right = fabs(((const layer_pair *)b)->delta_ms);
+    return (left < right) - (left > right);
+}
+
+GArray *pair_layers(const study *base, const study *changed)
+{
+    g_autofree uint32_t *partner = g_new(uint32_t, base->count);
+    g_autofree const char **rules = g_new0(const char *, base->count);
+    g_autofree bool *taken = g_new0(bool, changed->count);
+    for (uint32_t i = 0; i < base->count; i++)
+        partner[i] = NONE;
+    pairing p = {base, changed, partner, rules, taken};
+    pair_by_name(&p);
+    pair_by_nodes(&p);
+    pair_by_signature(&p);
+
+    GArray *pairs = g_array_new(FALSE, FALSE, sizeof(layer_pair));
+    for (uint32_t i = 0; i < base->count; i++)
+        add_pair(pairs, &base->rows[i], partner[i] == NONE ? NULL : &changed->rows[partner[i]],
+                 rules[i]);
+    for (uint32_t i = 0; i < changed->count; i++)
+        if (!taken[i])
+            add_pair(pairs, NULL, &changed->rows[i], NULL);
+    if (!base->backend->profiled || !changed->backend->profiled)
+        for (guint i = 0; i < pairs->len; i++)
+            g_array_index(pairs, layer_pair, i).delta_ms = NAN;
+    g_array_sort(pairs, compare_changes);
+    return pairs;
+}

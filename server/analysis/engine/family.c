@@ -1,0 +1,140 @@
+/* The engine analyses, and what an engine says in a report's overview. */
+#include "analyses.h"
+
+#include "perfdeck/analysis/overview.h"
+
+/* Measured latencies and sums of layer times do not compare, so a measured one comes first. */
+static const engine_backend *fastest_backend(const engine_set *set)
+{
+    const engine_backend *best = NULL;
+    double best_ms = NAN;
+    for (size_t i = 0; i < set->count; i++) {
+        const engine_backend *backend = &set->backends[i];
+        double ms = engine_inference_ms(backend, NULL);
+        if (backend->failed || (best && (isnan(ms) || (best->runs && !backend->runs))))
+            continue;
+        if (!best || (backend->runs && !best->runs) || !(ms >= best_ms)) {
+            best = backend;
+            best_ms = ms;
+        }
+    }
+    return best;
+}
+
+static void add_summary(const engine_set *set, const engine_backend *best, overview *out)
+{
+    json_t *summary = out->summary;
+    json_object_set(summary, "model_name", json_object_get(set->identity, "name"));
+    json_object_set_new(summary, "backend_count", json_integer(set->count));
+    json_object_set_new(summary, "failed_backend_count",
+                        json_integer(set->count - engine_usable_count(set)));
+    if (!best)
+        return;
+    const char *basis;
+    double ms = engine_inference_ms(best, &basis);
+    json_object_set_new(summary, "backend", json_text(best->label));
+    json_object_set_new(summary, "layer_count", json_integer(best->layer_count));
+    json_object_set_new(summary, "latency_ns", json_int_or_null(ms_to_ns(ms)));
+    json_object_set_new(summary, "latency_basis", json_text(isnan(ms) ? NULL : basis));
+    json_object_set_new(summary, "layer_sum_ns", json_int_or_null(ms_to_ns(best->layer_sum_ms)));
+}
+
+static void add_headline(const engine_set *set, const engine_backend *best, overview *out)
+{
+    size_t failed = set->count - engine_usable_count(set);
+    if (failed > 0)
+        overview_add_headline(out, "%zu of %zu backend%s failed validation.", failed, set->count,
+                              plural_s((int64_t)set->count));
+    if (!best)
+        return;
+    const char *basis;
+    double ms = engine_inference_ms(best, &basis);
+    g_autofree char *subject = set->count == 1
+                                   ? g_strdup("The engine")
+                                   : g_strdup_printf("Backend %s", best->label);
+    if (isnan(ms))
+        overview_add_headline(out, "%s has %s layer%s and no profile.", subject,
+                              format_count(best->layer_count).text, plural_s(best->layer_count));
+    else if (set->count - failed > 1)
+        overview_add_headline(out, "%s is the fastest of %zu: %s an inference (%s).", subject,
+                              set->count - failed, format_duration(ms_to_ns(ms)).text, basis);
+    else
+        overview_add_headline(out, "%s takes %s an inference (%s).", subject,
+                              format_duration(ms_to_ns(ms)).text, basis);
+}
+
+static void add_findings(const engine_backend *backend, bool several, overview *out)
+{
+    g_autoptr(study) s = study_new(backend);
+    g_autoptr(lead_list) list = find_leads(s);
+    for (guint i = 0; i < list->leads->len; i++) {
+        const lead *found = &g_array_index(list->leads, lead, i);
+        g_autofree char *evidence = several
+                                        ? g_strconcat(backend->label, ": ", found->evidence, NULL)
+                                        : g_strdup(found->evidence);
+        overview_add_finding(
+            out, &(finding){
+                     .code = found->code,
+                     .title = found->title,
+                     .evidence = evidence,
+                     .next_step = found->next_check,
+                     .at_stake_ns = ms_to_ns(backend->layer_sum_ms * found->percentage / 100),
+                     .table = "engine-layers",
+                     .query = json_pack("{s:s, s:s*}", "backend", backend->label, "q", found->filter),
+                 });
+    }
+}
+
+static void add_hints(const engine_set *set, overview *out)
+{
+    bool names_only = false;
+    bool unprofiled = false;
+    bool untimed = true;
+    for (size_t i = 0; i < set->count; i++) {
+        const engine_backend *backend = &set->backends[i];
+        names_only |= !backend->failed && !backend->detailed;
+        unprofiled |= !backend->failed && !backend->profiled;
+        untimed &= !backend->runs;
+    }
+    if (names_only)
+        overview_add_hint(out, "engine-detail",
+                          "For layer types, precisions and the graph, build the engine with "
+                          "--profilingVerbosity=detailed and add trtexec --exportLayerInfo.");
+    if (unprofiled)
+        overview_add_hint(out, "engine-profile",
+                          "For layer times and leads, add trtexec --separateProfileRun "
+                          "--exportProfile.");
+    if (untimed)
+        overview_add_hint(out, "engine-times",
+                          "For the true latency, add trtexec --exportTimes: profiling inflates the "
+                          "sum of layer times.");
+}
+
+static void describe(const report *r, overview *out)
+{
+    const engine_set *set = report_model(r, &engine_model);
+    if (!set)
+        return;
+    const engine_backend *best = fastest_backend(set);
+    overview_add_kind(out, "engine");
+    add_summary(set, best, out);
+    add_headline(set, best, out);
+    for (size_t i = 0; i < set->count; i++)
+        add_findings(&set->backends[i], set->count > 1, out);
+    add_hints(set, out);
+    json_array_append_new(out->lead_tables, json_string("engine-backends"));
+    if (best && set->count == 1)
+        json_array_append_new(out->lead_tables,
+                              json_string(best->row_count ? "engine-layers" : "engine-latency"));
+}
+
+static const analysis *const analyses[] = {
+    &engine_backends_table, &engine_layers_table, &engine_leads_table, &engine_types_table,
+    &engine_tags_table, &engine_precisions_table, &engine_kinds_table,
+    &engine_kind_precisions_table, &engine_reformats_table, &engine_convolutions_table,
+    &engine_lints_table, &engine_latency_table, &engine_pairs_table, &engine_view,
+    &engine_graph_view, &engine_properties_view, &engine_runs_view, &analyze_data_export, NULL,
+};
+
+extern const analysis_family engine_analyses;
+const analysis_family engine_analyses = {analyses, describe};

@@ -1,0 +1,91 @@
+/* Works out the figures of every layer of a backend, and picks backends by parameter. */
+#include "../study.h"
+
+study *study_new(const engine_backend *backend)
+{
+    study *s = g_new(study, 1);
+    *s = (study){backend, g_new0(layer_figures, backend->row_count), backend->row_count};
+    for (uint32_t i = 0; i < s->count; i++) {
+        s->rows[i].layer = &backend->layers[i];
+        classify_layer(&s->rows[i]);
+        measure_layer(&s->rows[i]);
+    }
+    lint_layers(s);
+    return s;
+}
+
+void study_free(study *s)
+{
+    g_free(s->rows);
+    g_free(s);
+}
+
+bool has_engine(const report *r)
+{
+    return report_model(r, &engine_model) != NULL;
+}
+
+const engine_backend *find_backend(const engine_set *set, const char *label, GError **err)
+{
+    g_autoptr(GString) labels = g_string_new(NULL);
+    for (size_t i = 0; i < set->count; i++) {
+        if (g_str_equal(set->backends[i].label, label))
+            return &set->backends[i];
+        g_string_append_printf(labels, "%s%s", i ? ", " : "", set->backends[i].label);
+    }
+    fail(err, ERROR_USAGE, "there is no backend \"%s\"; the report has %s", label, labels->str);
+    return NULL;
+}
+
+const parameter backend_parameters[] = {
+    {"backend", "LABEL", "Only this backend of an engine report"},
+    {0},
+};
+
+bool choose_backends(const report *r, const params *p, const engine_backend **first, size_t *count,
+                     GError **err)
+{
+    const engine_set *set = report_model(r, &engine_model);
+    const char *label = params_get(p, "backend");
+    *first = label ? find_backend(set, label, err) : set->backends;
+    *count = label ? 1 : set->count;
+    return *first != NULL;
+}
+
+static double time_for_order(const layer_figures *row)
+{
+    return isnan(row->layer->average_ms) ? -1 : row->layer->average_ms;
+}
+
+static int compare_by_time(const void *a, const void *b)
+{
+    const layer_figures *left = *(const layer_figures *const *)a;
+    const layer_figures *right = *(const layer_figures *const *)b;
+    if (time_for_order(left) != time_for_order(right))
+        return time_for_order(left) > time_for_order(right) ? -1 : 1;
+    return (left > right) - (left < right);
+}
+
+const layer_figures **slowest_first(const study *s)
+{
+    const layer_figures **order = g_new(const layer_figures *, s->count + 1);
+    for (uint32_t i = 0; i < s->count; i++)
+        order[i] = &s->rows[i];
+    qsort(order, s->count, sizeof *order, compare_by_time);
+    return order;
+}
+
+int64_t ms_to_ns(double ms)
+{
+    double ns = ms * NS_PER_MS;
+    return fabs(ns) < (double)(INT64_MAX / 2) ? llround(ns) : UNKNOWN;
+}
+
+GHashTable *external_input_set(const engine_backend *backend)
+{
+    const json_t *names = backend->graph.external_inputs;
+    GHashTable *set = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < json_array_size(names); i++)
+        g_hash_table_add(set, (char *)json_string_value(json_array_get(names, i)));
+    return set;
+}

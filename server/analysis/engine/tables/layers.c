@@ -1,0 +1,145 @@
+/* The tables whose rows are layers, slowest first. */
+#include "../analyses.h"
+
+static cell cell_tensor_cores(const layer_figures *row)
+{
+    return row->tensor_cores == CORES_UNKNOWN ? cell_null()
+                                              : cell_flag(row->tensor_cores == CORES_YES);
+}
+
+/* An id that a file gives as an integer or as text. */
+static cell cell_id(const engine_layer *layer, const char *key)
+{
+    const char *name = json_get_text(layer->source, key);
+    return name ? cell_borrowed(name) : cell_int(json_get_int(layer->source, key));
+}
+
+static cell cell_tags(const layer_figures *row)
+{
+    return cell_json(tags_to_json(row));
+}
+
+static const column layer_columns[] = {
+    {"backend", "Backend", COLUMN_TEXT},
+    {"position", "#", COLUMN_ID},
+    {"name", "Layer", COLUMN_TEXT},
+    {"type", "Type", COLUMN_TEXT},
+    {"precision", "Precision", COLUMN_TEXT},
+    {"average_ms", "Average (ms)", COLUMN_NUMBER},
+    {"share", "Share", COLUMN_PERCENT},
+    {"median_ms", "Median (ms)", COLUMN_NUMBER, .detail = true},
+    {"total_ms", "Total (ms)", COLUMN_NUMBER, .detail = true},
+    {"tags", "Tags", COLUMN_LIST, .detail = true},
+    {"stream", "Stream", COLUMN_ID, .detail = true},
+    {"subgraph", "Subgraph", COLUMN_ID, .detail = true},
+    {"tactic", "Tactic", COLUMN_TEXT, .detail = true},
+    {"tensor_cores", "Tensor Cores", COLUMN_FLAG, .detail = true},
+    {"raw_type", "Type in the file", COLUMN_TEXT, .detail = true},
+    {"kind", "Kind", COLUMN_TEXT, .detail = true},
+    {"output_precision", "Output precision", COLUMN_TEXT, .detail = true},
+    {"activation_bytes", "Activations", COLUMN_BYTES, .detail = true},
+    {"weight_bytes", "Weights", COLUMN_BYTES, .detail = true},
+};
+
+static void add_layers(table *t, const study *s)
+{
+    g_autofree const layer_figures **order = slowest_first(s);
+    for (uint32_t i = 0; i < s->count; i++) {
+        const layer_figures *row = order[i];
+        const engine_layer *layer = row->layer;
+        TABLE_ADD(t, cell_borrowed(s->backend->label), cell_int(layer->position + 1),
+                  cell_borrowed(layer->name), cell_borrowed(row->type),
+                  cell_borrowed(row->precision), cell_real(layer->average_ms),
+                  cell_real(layer->percentage), cell_real(layer->median_ms),
+                  cell_real(layer->total_ms), cell_tags(row), cell_id(layer, "StreamId"),
+                  cell_id(layer, "_subgraph"), cell_borrowed(layer->tactic), cell_tensor_cores(row),
+                  cell_borrowed(layer->type), cell_borrowed(layer->kind),
+                  cell_borrowed(row->output_precision), cell_rounded(row->activation_bytes),
+                  cell_rounded(row->weight_bytes));
+    }
+}
+
+static table *layers_table(const report *r, const params *p, GError **err)
+{
+    return fill_by_backend(TABLE_NEW("engine-layers", layer_columns), add_layers, r, p, err);
+}
+
+const analysis engine_layers_table = {"engine-layers", "A TensorRT layer", backend_parameters,
+                                      .available = has_engine, .table = layers_table};
+
+static const column convolution_columns[] = {
+    {"backend", "Backend", COLUMN_TEXT},
+    {"position", "#", COLUMN_ID},
+    {"name", "Layer", COLUMN_TEXT},
+    {"precision", "Precision", COLUMN_TEXT},
+    {"tensor_cores", "Tensor Cores", COLUMN_FLAG},
+    {"average_ms", "Average (ms)", COLUMN_NUMBER},
+    {"macs", "MACs", COLUMN_COUNT},
+    {"macs_per_byte", "MACs per byte", COLUMN_NUMBER},
+    {"macs_per_ms", "MACs per ms", COLUMN_COUNT},
+    {"bytes_per_ms", "Bytes per ms", COLUMN_BYTES},
+    {"tactic", "Tactic", COLUMN_TEXT, .detail = true},
+};
+
+static void add_convolutions(table *t, const study *s)
+{
+    g_autofree const layer_figures **order = slowest_first(s);
+    for (uint32_t i = 0; i < s->count; i++) {
+        const layer_figures *row = order[i];
+        const engine_layer *layer = row->layer;
+        if (row->convolution)
+            TABLE_ADD(t, cell_borrowed(s->backend->label), cell_int(layer->position + 1),
+                      cell_borrowed(layer->name), cell_borrowed(row->precision),
+                      cell_tensor_cores(row), cell_real(layer->average_ms), cell_rounded(row->macs),
+                      cell_real(row->macs / row->convolution_bytes),
+                      cell_rounded(row->macs / layer->average_ms),
+                      cell_rounded(row->convolution_bytes / layer->average_ms),
+                      cell_borrowed(layer->tactic));
+    }
+}
+
+static table *convolutions_table(const report *r, const params *p, GError **err)
+{
+    return fill_by_backend(TABLE_NEW("engine-convolutions", convolution_columns), add_convolutions,
+                           r, p, err);
+}
+
+const analysis engine_convolutions_table = {
+    "engine-convolutions", "A convolution, with its arithmetic and memory traffic",
+    backend_parameters, .available = has_engine_detail, .table = convolutions_table};
+
+static const column lint_columns[] = {
+    {"backend", "Backend", COLUMN_TEXT},
+    {"position", "#", COLUMN_ID},
+    {"name", "Layer", COLUMN_TEXT},
+    {"lint", "Lint", COLUMN_TEXT},
+    {"precision", "Precision", COLUMN_TEXT},
+    {"output_precision", "Output", COLUMN_TEXT},
+    {"average_ms", "Average (ms)", COLUMN_NUMBER},
+    {"share", "Share", COLUMN_PERCENT},
+    {"advice", "What to do", COLUMN_TEXT, .detail = true},
+};
+
+static void add_lints(table *t, const study *s)
+{
+    g_autofree const layer_figures **order = slowest_first(s);
+    for (uint32_t i = 0; i < s->count; i++) {
+        const layer_figures *row = order[i];
+        for (layer_lint lint = 0; lint < LINT_COUNT; lint++)
+            if (row->lints[lint])
+                TABLE_ADD(t, cell_borrowed(s->backend->label), cell_int(row->layer->position + 1),
+                          cell_borrowed(row->layer->name), cell_borrowed(lint_texts[lint].code),
+                          cell_borrowed(row->precision), cell_borrowed(row->output_precision),
+                          cell_real(row->layer->average_ms), cell_real(row->layer->percentage),
+                          cell_borrowed(lint_texts[lint].advice));
+    }
+}
+
+static table *lints_table(const report *r, const params *p, GError **err)
+{
+    return fill_by_backend(TABLE_NEW("engine-lints", lint_columns), add_lints, r, p, err);
+}
+
+const analysis engine_lints_table = {"engine-lints", "A layer that is built in a slow way",
+                                     backend_parameters, .available = has_engine_detail,
+                                     .table = lints_table};
