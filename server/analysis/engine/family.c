@@ -110,6 +110,22 @@ static void add_hints(const engine_set *set, overview *out)
                           "sum of layer times.");
 }
 
+/* The comparisons that the page offers, so that an exported page can hold them. */
+static json_t *pair_queries(const engine_set *set)
+{
+    enum { MOST_BACKENDS = 5 };
+    size_t count = MIN(set->count, MOST_BACKENDS);
+    json_t *queries = json_array();
+    for (size_t i = 0; i < count * count; i++) {
+        const engine_backend *base = &set->backends[i / count];
+        const engine_backend *changed = &set->backends[i % count];
+        if (base != changed && base->row_count > 0 && changed->row_count > 0)
+            json_array_append_new(queries, json_pack("{s:s, s:s}", "base_backend", base->label,
+                                                     "new_backend", changed->label));
+    }
+    return queries;
+}
+
 static void describe(const report *r, overview *out)
 {
     const engine_set *set = report_model(r, &engine_model);
@@ -122,6 +138,7 @@ static void describe(const report *r, overview *out)
     for (size_t i = 0; i < set->count; i++)
         add_findings(&set->backends[i], set->count > 1, out);
     add_hints(set, out);
+    json_object_set_new(out->details, "engine", json_pack("{s:o}", "pairs", pair_queries(set)));
     json_array_append_new(out->lead_tables, json_string("engine-backends"));
     if (best && set->count == 1)
         json_array_append_new(out->lead_tables,

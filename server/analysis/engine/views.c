@@ -57,12 +57,18 @@ static json_t *overview_view(const report *r, const params *p G_GNUC_UNUSED,
 const analysis engine_view = {"engine", "The model, its notes, and each backend's facts and leads",
                               .available = has_engine, .view = overview_view};
 
-/* The backend that `backend` names, or else the first. */
-static const engine_backend *one_backend(const report *r, const params *p, GError **err)
+/* An object with a member for each chosen backend, under its label. */
+static json_t *by_backend(json_t *(*describe)(const engine_backend *backend), const report *r,
+                          const params *p, GError **err)
 {
-    const engine_backend *first;
+    const engine_backend *backends;
     size_t count;
-    return choose_backends(r, p, &first, &count, err) ? first : NULL;
+    if (!choose_backends(r, p, &backends, &count, err))
+        return NULL;
+    json_t *view = json_object();
+    for (size_t i = 0; i < count; i++)
+        json_object_set_new(view, backends[i].label, describe(&backends[i]));
+    return view;
 }
 
 /* An array with a place for each layer, which the views fill by topological position. */
@@ -82,11 +88,8 @@ static json_t *node_of(const layer_figures *row)
                      row->precision, "share", json_real_or_null(row->layer->percentage));
 }
 
-static json_t *graph_view(const report *r, const params *p, GError **err)
+static json_t *graph_of(const engine_backend *backend)
 {
-    const engine_backend *backend = one_backend(r, p, err);
-    if (!backend)
-        return NULL;
     g_autoptr(study) s = study_new(backend);
     json_t *nodes = places_for(backend);
     for (uint32_t i = 0; i < backend->layer_count; i++)
@@ -100,31 +103,42 @@ static json_t *graph_view(const report *r, const params *p, GError **err)
     return json_pack("{s:o, s:o}", "nodes", nodes, "edges", edges);
 }
 
+static json_t *graph_view(const report *r, const params *p, GError **err)
+{
+    return by_backend(graph_of, r, p, err);
+}
+
 const analysis engine_graph_view = {
-    "engine-graph", "One backend's layers in topological order, and the edges between them",
+    "engine-graph", "Each backend's layers in topological order, and the edges between them",
     backend_parameters, .available = has_engine_detail, .view = graph_view};
 
-static json_t *properties_view(const report *r, const params *p, GError **err)
+static json_t *properties_of(const engine_backend *backend)
 {
-    const engine_backend *backend = one_backend(r, p, err);
-    if (!backend)
-        return NULL;
     json_t *layers = places_for(backend);
     for (uint32_t i = 0; i < backend->layer_count; i++)
         json_array_set(layers, backend->layers[i].position, backend->layers[i].source);
-    return json_pack("{s:o}", "layers", layers);
+    return layers;
+}
+
+static json_t *properties_view(const report *r, const params *p, GError **err)
+{
+    return by_backend(properties_of, r, p, err);
 }
 
 const analysis engine_properties_view = {
-    "engine-properties", "One backend's layers in topological order, with every key of the file",
+    "engine-properties", "Each backend's layers in topological order, with every key of the file",
     backend_parameters, .available = has_engine_detail, .view = properties_view};
+
+static json_t *latencies_of(const engine_backend *backend)
+{
+    return json_pack("O?", latency_series(backend));
+}
 
 static json_t *runs_view(const report *r, const params *p, GError **err)
 {
-    const engine_backend *backend = one_backend(r, p, err);
-    return backend ? json_pack("{s:O?}", "latency_ms", latency_series(backend)) : NULL;
+    return by_backend(latencies_of, r, p, err);
 }
 
-const analysis engine_runs_view = {"engine-runs", "The latency of each run of one backend",
+const analysis engine_runs_view = {"engine-runs", "The latency of each run, in milliseconds",
                                    backend_parameters, .available = has_engine_runs,
                                    .view = runs_view};

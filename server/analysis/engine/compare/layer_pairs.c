@@ -10,14 +10,14 @@ enum { MAX_LAYERS_OF_A_NODE = 8 };
 typedef struct pairing {
     const study *base, *changed;
     uint32_t *partner; /* of each base row, or NONE */
-    const char **rules;
+    const char **paired_by;
     bool *taken; /* of each changed row */
 } pairing;
 
 static void join(pairing *p, uint32_t base, uint32_t changed, const char *rule)
 {
     p->partner[base] = changed;
-    p->rules[base] = rule;
+    p->paired_by[base] = rule;
     p->taken[changed] = true;
 }
 
@@ -229,11 +229,11 @@ static int compare_changes(const void *a, const void *b)
 GArray *pair_layers(const study *base, const study *changed)
 {
     g_autofree uint32_t *partner = g_new(uint32_t, base->count);
-    g_autofree const char **rules = g_new0(const char *, base->count);
+    g_autofree const char **paired_by = g_new0(const char *, base->count);
     g_autofree bool *taken = g_new0(bool, changed->count);
     for (uint32_t i = 0; i < base->count; i++)
         partner[i] = NONE;
-    pairing p = {base, changed, partner, rules, taken};
+    pairing p = {base, changed, partner, paired_by, taken};
     pair_by_name(&p);
     pair_by_nodes(&p);
     pair_by_signature(&p);
@@ -241,7 +241,7 @@ GArray *pair_layers(const study *base, const study *changed)
     GArray *pairs = g_array_new(FALSE, FALSE, sizeof(layer_pair));
     for (uint32_t i = 0; i < base->count; i++)
         add_pair(pairs, &base->rows[i], partner[i] == NONE ? NULL : &changed->rows[partner[i]],
-                 rules[i]);
+                 paired_by[i]);
     for (uint32_t i = 0; i < changed->count; i++)
         if (!taken[i])
             add_pair(pairs, NULL, &changed->rows[i], NULL);

@@ -14,9 +14,13 @@ static cell cell_id(const engine_layer *layer, const char *key)
     return name ? cell_borrowed(name) : cell_int(json_get_int(layer->source, key));
 }
 
-static cell cell_tags(const layer_figures *row)
+/* As text, so that the table's filter finds them. */
+static void write_tags(GString *out, const layer_figures *row)
 {
-    return cell_json(tags_to_json(row));
+    g_string_truncate(out, 0);
+    for (layer_tag tag = 0; tag < TAG_COUNT; tag++)
+        if (row->tags[tag])
+            g_string_append(g_string_append(out, out->len ? ", " : ""), tag_names[tag]);
 }
 
 static const column layer_columns[] = {
@@ -29,7 +33,7 @@ static const column layer_columns[] = {
     {"share", "Share", COLUMN_PERCENT},
     {"median_ms", "Median (ms)", COLUMN_NUMBER, .detail = true},
     {"total_ms", "Total (ms)", COLUMN_NUMBER, .detail = true},
-    {"tags", "Tags", COLUMN_LIST, .detail = true},
+    {"tags", "Tags", COLUMN_TEXT, .detail = true},
     {"stream", "Stream", COLUMN_ID, .detail = true},
     {"subgraph", "Subgraph", COLUMN_ID, .detail = true},
     {"tactic", "Tactic", COLUMN_TEXT, .detail = true},
@@ -43,15 +47,17 @@ static const column layer_columns[] = {
 
 static void add_layers(table *t, const study *s)
 {
+    g_autoptr(GString) tags = g_string_new(NULL);
     g_autofree const layer_figures **order = slowest_first(s);
     for (uint32_t i = 0; i < s->count; i++) {
         const layer_figures *row = order[i];
         const engine_layer *layer = row->layer;
+        write_tags(tags, row);
         TABLE_ADD(t, cell_borrowed(s->backend->label), cell_int(layer->position + 1),
                   cell_borrowed(layer->name), cell_borrowed(row->type),
                   cell_borrowed(row->precision), cell_real(layer->average_ms),
                   cell_real(layer->percentage), cell_real(layer->median_ms),
-                  cell_real(layer->total_ms), cell_tags(row), cell_id(layer, "StreamId"),
+                  cell_real(layer->total_ms), cell_text(tags->str), cell_id(layer, "StreamId"),
                   cell_id(layer, "_subgraph"), cell_borrowed(layer->tactic), cell_tensor_cores(row),
                   cell_borrowed(layer->type), cell_borrowed(layer->kind),
                   cell_borrowed(row->output_precision), cell_rounded(row->activation_bytes),
