@@ -1,0 +1,32 @@
+// Markdown from a user's file. Only plain formatting survives: nothing in it runs, loads or submits.
+import DOMPurify from "dompurify";
+import { marked } from "marked";
+import { useMemo } from "preact/hooks";
+
+const ALLOWED_TAGS = `a b blockquote br code del em h1 h2 h3 h4 h5 h6 hr i li ol p pre strong sub sup
+  table tbody td th thead tr ul`.split(/\s+/);
+
+function toSafeHtml(markdown: string): string {
+  const fragment = DOMPurify.sanitize(marked.parse(markdown, { async: false }), {
+    ALLOWED_TAGS,
+    ALLOWED_ATTR: ["href", "align", "start"],
+    ALLOW_DATA_ATTR: false,
+    ALLOW_ARIA_ATTR: false,
+    RETURN_DOM_FRAGMENT: true,
+  });
+  for (const link of fragment.querySelectorAll("a")) {
+    // Any other link would lead into this page's own routes, or onto the reader's disk.
+    if (!/^(https?:\/\/|mailto:)/i.test(link.getAttribute("href") ?? "")) {
+      link.removeAttribute("href");
+    }
+    link.rel = "noopener noreferrer";
+  }
+  const holder = document.createElement("div");
+  holder.append(fragment);
+  return holder.innerHTML;
+}
+
+export function Notes({ markdown }: { markdown: string }) {
+  const html = useMemo(() => toSafeHtml(markdown), [markdown]);
+  return <div class="engine-notes" dangerouslySetInnerHTML={{ __html: html }} />;
+}

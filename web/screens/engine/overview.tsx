@@ -1,0 +1,121 @@
+// The first screen of an engine: the answer, where its time goes, and its layers.
+import { Badge, Card, Cards, Panel } from "../../components/layout";
+import { Empty, Loaded } from "../../components/states";
+import { formatCount, formatNumber, formatPercent, formatPlural } from "../../lib/format";
+import { setParams } from "../../lib/route";
+import type { TabProps } from "../report/tab";
+import { formatMs, useBackendTable } from "./data";
+import type { GroupRow, Lead, Subject, UsableBackend } from "./data";
+import { ModelDetails } from "./details";
+import { GroupBars, TypeRing } from "./groups";
+import { LAYERS_ANCHOR, Layers } from "./layers";
+import { Notes } from "./notes";
+
+function Figures({ backend }: { backend: UsableBackend }) {
+  const { timing, model, graph } = backend;
+  const runs = timing.profiled_runs ? `over ${formatPlural(timing.profiled_runs, "run")}` : "";
+  const profiled = timing.layer_sum_ms !== null;
+  return (
+    <Cards>
+      {timing.median_ms !== null && (
+        <Card
+          label="Median latency"
+          value={formatMs(timing.median_ms)}
+          note={`p99 ${formatMs(timing.p99_ms)} · ${formatNumber(timing.throughput)} inferences/s`}
+        />
+      )}
+      <Card
+        label="Sum of layer times"
+        value={formatMs(timing.layer_sum_ms)}
+        note={profiled ? `average inference ${runs}` : "no profile"}
+      />
+      <Card
+        label="Profiled total"
+        value={formatMs(timing.total_ms)}
+        note={profiled && `shares add up to ${formatPercent(timing.total_percentage)}`}
+      />
+      <Card
+        label="Layers"
+        value={formatCount(backend.layer_count)}
+        note={backend.detailed ? formatPlural(graph.edge_count, "edge") : "names only"}
+      />
+      <Card
+        label="Model"
+        value={<span class="engine-category">{model.category}</span>}
+        note={`${model.confidence} confidence`}
+      />
+    </Cards>
+  );
+}
+
+function showLayersOf(lead: Lead) {
+  setParams({ "engine-layers.q": lead.filter, type: null });
+  document.getElementById(LAYERS_ANCHOR)?.scrollIntoView();
+}
+
+function Leads({ backend }: { backend: UsableBackend }) {
+  if (backend.timing.layer_sum_ms === null) {
+    return (
+      <Empty title="Leads need layer times">
+        Add <code>--separateProfileRun --exportProfile=profile.json</code> to trtexec.
+      </Empty>
+    );
+  }
+  return (
+    <ul class="engine-leads">
+      {backend.leads.map((lead) => (
+        <li key={lead.title}>
+          <h3>
+            {lead.title} <Badge>{lead.confidence} confidence</Badge>
+          </h3>
+          <p>{lead.evidence}</p>
+          <p class="muted">
+            {lead.next_check}{" "}
+            {lead.filter && (
+              <button class="engine-link" onClick={() => showLayersOf(lead)}>
+                See the layers
+              </button>
+            )}
+          </p>
+        </li>
+      ))}
+      {backend.positives.map((positive) => (
+        <li key={positive} class="good">
+          ✓ {positive}
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+export function Overview(props: Subject & TabProps) {
+  const { engine, backend, report } = props;
+  const types = useBackendTable<GroupRow>(props, "engine-types");
+  return (
+    <>
+      <p class="headline">{report.headline}</p>
+      <Figures backend={backend} />
+      {engine.notes && (
+        <details class="panel" open>
+          <summary>Notes</summary>
+          <Notes markdown={engine.notes} />
+        </details>
+      )}
+      <div class={backend.detailed ? "columns" : "stack"}>
+        <Panel title="Leads" about="most promising first">
+          <Leads backend={backend} />
+        </Panel>
+        {backend.detailed && (
+          <div class="stack">
+            <Panel title={backend.status === "validated" ? "Time by type" : "Layers by type"}>
+              <Loaded resource={types}>{({ rows }) => <TypeRing types={rows} />}</Loaded>
+            </Panel>
+            <GroupBars subject={props} table="engine-precisions" by="precision" />
+          </div>
+        )}
+      </div>
+      {backend.layer_count > 0 && <Layers subject={props} types={types.data?.rows ?? []} />}
+      <ModelDetails {...props} />
+    </>
+  );
+}
