@@ -2,7 +2,10 @@
  * of analyze-data.json, the document of NVIDIA's trt-perf-analysis. */
 #pragma once
 
-#include "perfdeck/base/json.h"
+#include "perfdeck/import/import.h"
+
+/* config.json and its like; and files such as profile_fp16.json whose content no importer knows. */
+extern const importer model_config_importer, damaged_export_importer;
 
 /* Import option: the folder that holds the files, when the sources do not show it. */
 #define ENGINE_OPTION_FOLDER "folder"

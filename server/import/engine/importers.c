@@ -217,30 +217,18 @@ static bool import_damaged(input_file *in, import_job *job, GError **err)
     return read_as(in, job, role, err);
 }
 
-static const importer rows[] = {
-    {"engine-notes", "notes on an engine (analyze.md)", "engine", true, sniff_notes, import_notes},
-    {"analyze-data", "analyze-data.json of a TensorRT report", "engine", false, sniff_analyze_data,
-     import_analyze_data},
-    {"tensorrt-layers", "TensorRT layer information (trtexec --exportLayerInfo)", "engine", false,
-     sniff_layers, import_layers},
-    {"tensorrt-profile", "TensorRT layer profile (trtexec --exportProfile)", "engine", false,
-     sniff_profile, import_profile},
-    {"tensorrt-times", "TensorRT inference times (trtexec --exportTimes)", "engine", false,
-     sniff_times, import_times},
-    {"engine-extras", "latencies of a packaged engine report", "engine", true, sniff_extras,
-     import_extras},
-    {"trex-metadata", "TREx metadata", "engine", true, sniff_metadata, import_metadata},
-    {"model-config", "Hugging Face model configuration", "engine", true, sniff_config,
-     import_config},
-    {"tensorrt-engine", "TensorRT engine file", "engine", true, sniff_engine, import_engine},
-    {"tensorrt-unknown", "file named like a TensorRT export", "engine", true, sniff_damaged,
-     import_damaged},
-};
+static const importer notes_importer = {"engine-notes", "notes on an engine (analyze.md)", "engine", .companion = true, .sniff = sniff_notes, .import = import_notes};
+static const importer analyze_data_importer = {"analyze-data", "analyze-data.json of a TensorRT report", "engine", .sniff = sniff_analyze_data, .import = import_analyze_data};
+static const importer layers_importer = {"tensorrt-layers", "TensorRT layer information (trtexec --exportLayerInfo)", "engine", .sniff = sniff_layers, .import = import_layers};
+static const importer profile_importer = {"tensorrt-profile", "TensorRT layer profile (trtexec --exportProfile)", "engine", .sniff = sniff_profile, .import = import_profile};
+static const importer times_importer = {"tensorrt-times", "TensorRT inference times (trtexec --exportTimes)", "engine", .sniff = sniff_times, .import = import_times};
+static const importer extras_importer = {"engine-extras", "latencies of a packaged engine report", "engine", .companion = true, .sniff = sniff_extras, .import = import_extras};
+static const importer metadata_importer = {"trex-metadata", "TREx metadata", "engine", .companion = true, .sniff = sniff_metadata, .import = import_metadata};
+const importer model_config_importer = {"model-config", "Hugging Face model configuration", "engine", .companion = true, .sniff = sniff_config, .import = import_config};
+static const importer engine_file_importer = {"tensorrt-engine", "TensorRT engine file", "engine", .companion = true, .sniff = sniff_engine, .import = import_engine};
+const importer damaged_export_importer = {"tensorrt-unknown", "file named like a TensorRT export", "engine", .companion = true, .sniff = sniff_damaged, .import = import_damaged};
 
-static const importer *const importers[] = {&rows[0], &rows[1], &rows[2], &rows[3],
-                                            &rows[4], &rows[5], &rows[6], &rows[7],
-                                            &rows[8], &rows[9], NULL};
-G_STATIC_ASSERT(G_N_ELEMENTS(importers) == G_N_ELEMENTS(rows) + 1);
+static const importer *const importers[] = {&notes_importer, &analyze_data_importer, &layers_importer, &profile_importer, &times_importer, &extras_importer, &metadata_importer, &model_config_importer, &engine_file_importer, &damaged_export_importer, NULL};
 
 extern const importer_family engine_importers;
 const importer_family engine_importers = {importers, engine_finish};
