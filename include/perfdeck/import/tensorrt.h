@@ -21,3 +21,5 @@ size_t analyze_data_validate(const json_t *document, GString *shown);
 
 /* "org/Bert_Base/onnx" gives "bert-base". To g_free(); NULL when no name is left. */
 char *clean_model_name(const char *value);
+
+bool holds_only_engine_files(const report *r);

@@ -103,19 +103,7 @@ static const char *select_inputs(selection *s, const package_plan *plan)
     return one_folder ? inputs[0] : NULL;
 }
 
-static bool holds_only_nested_engines(const report *r)
-{
-    const json_t *files = report_files(r);
-    for (size_t i = 0; i < json_array_size(files); i++) {
-        const char *format = json_get_text(json_array_get(files, i), "format");
-        for (size_t k = 0; importer_at(k); k++)
-            if (g_str_equal(importer_at(k)->name, format) && !g_str_equal(importer_at(k)->kind, "engine"))
-                return false;
-    }
-    return true;
-}
-
-report *package_import(const package_plan *plan, GError **err)
+report *package_import(const package_plan *plan, bool *is_engine_folder, GError **err)
 {
     enum { STRING_BLOCK_BYTES = 1024 };
     g_autoptr(GArray) sources = g_array_new(FALSE, FALSE, sizeof(input_source));
@@ -124,10 +112,11 @@ report *package_import(const package_plan *plan, GError **err)
     params_set(options, ENGINE_OPTION_KEEP_FAILED, "1");
     selection s = {plan->call->settings, sources, strings, options};
     const char *whole_folder = select_inputs(&s, plan);
+    *is_engine_folder = params_get(options, ENGINE_OPTION_FOLDER) != NULL;
 
     g_autoptr(report) r = import_report((const input_source *)(void *)sources->data, sources->len,
                                         options, s.settings, err);
-    if (r && whole_folder && holds_only_nested_engines(r)) {
+    if (r && whole_folder && holds_only_engine_files(r)) {
         fail(err, ERROR_USAGE,
              "%s holds no layer or profile file directly; name the subfolder or archive that does",
              whole_folder);

@@ -2,6 +2,7 @@
 #include "package.h"
 
 #include "perfdeck/analysis/engine.h"
+#include "perfdeck/analysis/overview.h"
 #include "perfdeck/base/escape.h"
 #include "perfdeck/base/files.h"
 #include "perfdeck/import/import.h"
@@ -18,9 +19,9 @@ typedef struct package {
     const char *folder;
 } package;
 
-static void print_problem(const char *prefix, const char *message)
+static void print_problem(const char *message)
 {
-    g_autoptr(GString) line = g_string_new(prefix);
+    g_autoptr(GString) line = g_string_new(NULL);
     append_for_terminal(line, message);
     fprintf(stderr, "%s\n", line->str);
 }
@@ -33,10 +34,10 @@ static bool passes_schema(const json_t *document, const char *file)
         return true;
     g_autofree char *verdict =
         g_strdup_printf("%s: FAIL (%zu error%s)", file, count, count == 1 ? "" : "s");
-    print_problem("", verdict);
+    print_problem(verdict);
     g_auto(GStrv) lines = g_strsplit(g_strchomp(faults->str), "\n", ANALYZE_DATA_FAULTS_SHOWN);
     for (GStrv line = lines; *line; line++)
-        print_problem("", *line);
+        print_problem(*line);
     return false;
 }
 
@@ -65,10 +66,10 @@ static void print_backend_errors(const engine_set *engines)
         const json_t *messages = json_object_get(engines->backends[i].document, "messages");
         for (size_t k = 0; k < json_array_size(messages); k++) {
             const json_t *message = json_array_get(messages, k);
-            g_autofree char *line = g_strdup_printf("%s: %s", engines->backends[i].label,
+            g_autofree char *line = g_strdup_printf("- %s: %s", engines->backends[i].label,
                                                     json_get_text(message, "message"));
             if (g_str_equal(json_get_text(message, "level"), "error"))
-                print_problem("- ", line);
+                print_problem(line);
         }
     }
 }
@@ -118,19 +119,20 @@ static bool add_engine_files(draft *d, const package *p, GError **err)
 
 static bool add_page(draft *d, const package *p, GError **err)
 {
-    g_autoptr(params) options = params_new();
     g_autofree char *notes = NULL;
     /* An engine's screen shows its notes itself. */
     if (!p->engines && p->plan->notes_file &&
         !g_file_get_contents(p->plan->notes_file, &notes, NULL, err))
         return false;
-    params_set(options, "name", p->name);
-    params_set(options, "notes", notes);
+    g_autoptr(json_t) document = report_overview(p->report, NULL);
+    if (p->name)
+        json_object_set_new(document, "name", json_text(p->name));
+    json_object_set_new(document, "notes", json_text(notes));
     const analysis *page = export_find(p->report, "report.html", err);
     FILE *out = page ? fopen(draft_path(d, VIEWER_FILE), "we") : NULL;
     if (!out)
         return page && fail_errno(err, "writing in %s", p->folder);
-    bool written = export_write(page, p->report, NULL, options, out, err);
+    bool written = export_write(page, p->report, document, NULL, out, err);
     bool closed = fclose(out) == 0;
     return written && (closed || fail_errno(err, "writing " VIEWER_FILE));
 }
@@ -175,11 +177,12 @@ static exit_status package_report(const package_plan *plan, const report *r, GEr
 {
     const engine_set *engines = report_model(r, &engine_model);
     if (engines && engine_usable_count(engines) == 0) {
-        print_problem("error: ", "no backend is usable, so no report was written");
+        cli_report("error", "no backend is usable, so no report was written");
         print_backend_errors(engines);
         return EXIT_FAILED;
     }
-    cli_print_warnings(r);
+    for (size_t i = 0; i < json_array_size(report_warnings(r)); i++)
+        cli_report("warning", json_get_text(json_array_get(report_warnings(r), i), "message"));
     if (!engines && plan->template_dir) {
         fail(err, ERROR_USAGE, "--template-dir needs an engine report: other viewers read " DATA_FILE);
         return EXIT_BAD_INPUT;
@@ -202,8 +205,11 @@ static exit_status run(const invocation *call, GError **err)
     exit_status status = plan->data_file ? check_given_data(plan, err) : EXIT_DONE;
     if (status != EXIT_DONE)
         return status;
-    g_autoptr(report) r = package_import(plan, err);
-    return r ? package_report(plan, r, err) : EXIT_BAD_INPUT;
+    bool is_engine_folder = false;
+    g_autoptr(report) r = package_import(plan, &is_engine_folder, err);
+    if (r)
+        return package_report(plan, r, err);
+    return is_engine_folder && error_kind_of(*err) == ERROR_INPUT ? EXIT_FAILED : EXIT_BAD_INPUT;
 }
 
 static const parameter parameters[] = {

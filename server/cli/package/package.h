@@ -29,7 +29,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(package_plan, package_plan_free)
 bool is_absent_or_empty(const char *folder);
 
 /* inputs.c: the report that the plan's inputs, document and notes make. */
-report *package_import(const package_plan *plan, GError **err);
+report *package_import(const package_plan *plan, bool *is_engine_folder, GError **err);
 
 /* draft.c: a hidden folder in which files gather, so that `target` gets all of them or none. */
 typedef struct draft draft;

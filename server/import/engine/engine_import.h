@@ -38,6 +38,9 @@ typedef struct file_group {
 /* importers.c: the job's list of engine_file. */
 #define ENGINE_FILES_KEY "engine-files"
 
+/* Companions alone, such as a config.json beside a trace, make no engine. */
+bool holds_an_engine(const report *r);
+
 /* file_names.c */
 
 /* The role that a name such as layers_fp16.json promises. */

@@ -214,20 +214,27 @@ static engine_set *assemble(assembly *a)
     return set;
 }
 
-/* A failed backend gives its first error; the report's details hold the rest. */
+static const char *first_error(const engine_backend *backend)
+{
+    const json_t *messages = json_object_get(backend->document, "messages");
+    for (size_t i = 0; i < json_array_size(messages); i++)
+        if (g_str_equal(json_get_text(json_array_get(messages, i), "level"), "error"))
+            return json_get_text(json_array_get(messages, i), "message");
+    return "";
+}
+
 static void pass_on_messages(const engine_backend *backend, report *r)
 {
+    if (backend->failed) {
+        report_warn(r, "engine-failed", "Backend %s failed: %s", backend->label, first_error(backend));
+        return;
+    }
     const json_t *messages = json_object_get(backend->document, "messages");
     for (size_t i = 0; i < json_array_size(messages); i++) {
         const json_t *message = json_array_get(messages, i);
-        const char *level = json_get_text(message, "level");
-        if (!g_str_equal(level, backend->failed ? "error" : "warning"))
-            continue;
         g_autofree char *code = g_strconcat("engine-", json_get_text(message, "code"), NULL);
-        report_warn(r, code, "Backend %s%s: %s", backend->label, backend->failed ? " failed" : "",
-                    json_get_text(message, "message"));
-        if (backend->failed)
-            return;
+        if (g_str_equal(json_get_text(message, "level"), "warning"))
+            report_warn(r, code, "Backend %s: %s", backend->label, json_get_text(message, "message"));
     }
 }
 
@@ -242,12 +249,22 @@ static void pass_on_problems(const assembly *a, const engine_set *set)
     }
 }
 
+static bool fail_with_errors(const engine_set *set, GError **err)
+{
+    enum { MOST_SHOWN = 5 };
+    g_autoptr(GString) causes = g_string_new("no backend is usable.");
+    for (size_t i = 0; i < MIN(set->count, MOST_SHOWN); i++)
+        g_string_append_printf(causes, " %s", first_error(&set->backends[i]));
+    return fail(err, ERROR_INPUT, "%s", causes->str);
+}
+
 bool engine_finish(import_job *job, GError **err)
 {
     const GPtrArray *files = import_job_state(job, ENGINE_FILES_KEY);
     const params *options = import_job_options(job);
     double warm_up_ms = DEFAULT_WARM_UP_MS;
-    if (!files)
+    report *r = import_job_report(job);
+    if (!files || !holds_an_engine(r))
         return true;
     if (!params_real(options, "warmup_ms", 0, INFINITY, &warm_up_ms, err))
         return false;
@@ -262,9 +279,9 @@ bool engine_finish(import_job *job, GError **err)
 
     engine_set *set = assemble(&a);
     pass_on_problems(&a, set);
-    if (engine_usable_count(set) > 0 || a.imported || params_get(options, ENGINE_OPTION_KEEP_FAILED))
-        report_set_model(import_job_report(job), &engine_model, set);
-    else
-        engine_set_free(set);
-    return true;
+    report_set_model(r, &engine_model, set);
+    bool worth_showing = engine_usable_count(set) > 0 || a.imported || !holds_only_engine_files(r);
+    if (worth_showing || params_get(options, ENGINE_OPTION_KEEP_FAILED))
+        return true;
+    return fail_with_errors(set, err);
 }

@@ -28,18 +28,19 @@ static engine_file *add_file(input_file *in, import_job *job, file_role role)
     return file;
 }
 
-static bool read_as(input_file *in, import_job *job, file_role role, GError **err)
+/* NULL past a limit. */
+static const engine_file *read_as(input_file *in, import_job *job, file_role role, GError **err)
 {
     g_autoptr(GError) problem = NULL;
     json_t *contents = json_text_read(in, &problem);
     if (!contents && error_kind_of(problem) != ERROR_INPUT) {
         g_propagate_error(err, g_steal_pointer(&problem));
-        return false;
+        return NULL;
     }
     engine_file *file = add_file(in, job, role);
     file->contents = contents;
     file->problem = contents ? NULL : g_strdup(problem->message);
-    return true;
+    return file;
 }
 
 static bool matches(const char *pattern, text bytes)
@@ -214,7 +215,11 @@ static bool import_damaged(input_file *in, import_job *job, GError **err)
 {
     file_role role = ROLE_LAYERS;
     role_from_name(input_name(in), &role);
-    return read_as(in, job, role, err);
+    const engine_file *file = read_as(in, job, role, err);
+    if (!file || input_is_member(in) || params_get(import_job_options(job), ENGINE_OPTION_FOLDER))
+        return file != NULL;
+    return fail(err, ERROR_INPUT, "%s",
+                file->problem ? file->problem : "it holds no layers or times as trtexec writes them");
 }
 
 static const importer notes_importer = {"engine-notes", "notes on an engine (analyze.md)", "engine", .companion = true, .sniff = sniff_notes, .import = import_notes};
@@ -226,9 +231,36 @@ static const importer extras_importer = {"engine-extras", "latencies of a packag
 static const importer metadata_importer = {"trex-metadata", "TREx metadata", "engine", .companion = true, .sniff = sniff_metadata, .import = import_metadata};
 const importer model_config_importer = {"model-config", "Hugging Face model configuration", "engine", .companion = true, .sniff = sniff_config, .import = import_config};
 static const importer engine_file_importer = {"tensorrt-engine", "TensorRT engine file", "engine", .companion = true, .sniff = sniff_engine, .import = import_engine};
-const importer damaged_export_importer = {"tensorrt-unknown", "file named like a TensorRT export", "engine", .companion = true, .sniff = sniff_damaged, .import = import_damaged};
+const importer damaged_export_importer = {"tensorrt-unknown", "an unreadable TensorRT export", "engine", .companion = true, .sniff = sniff_damaged, .import = import_damaged};
 
 static const importer *const importers[] = {&notes_importer, &analyze_data_importer, &layers_importer, &profile_importer, &times_importer, &extras_importer, &metadata_importer, &model_config_importer, &engine_file_importer, &damaged_export_importer, NULL};
 
 extern const importer_family engine_importers;
 const importer_family engine_importers = {importers, engine_finish};
+
+/* The engine importer of a report's file, or NULL. */
+static const importer *importer_of_file(const json_t *file)
+{
+    const importer *const *row = importers;
+    while (*row && !g_str_equal((*row)->name, json_get_text(file, "format")))
+        row++;
+    return *row;
+}
+
+bool holds_only_engine_files(const report *r)
+{
+    for (size_t i = 0; i < json_array_size(report_files(r)); i++)
+        if (!importer_of_file(json_array_get(report_files(r), i)))
+            return false;
+    return true;
+}
+
+bool holds_an_engine(const report *r)
+{
+    for (size_t i = 0; i < json_array_size(report_files(r)); i++) {
+        const importer *format = importer_of_file(json_array_get(report_files(r), i));
+        if (format && !format->companion)
+            return true;
+    }
+    return false;
+}
