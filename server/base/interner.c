@@ -108,3 +108,12 @@ text interner_storage(const interner *in, const uint64_t **offsets)
     *offsets = in->offsets;
     return (text){in->bytes->str, in->bytes->len};
 }
+
+char *interner_free_to_storage(interner *in, uint64_t **offsets)
+{
+    char *bytes = g_string_free(in->bytes, FALSE);
+    *offsets = in->offsets;
+    g_free(in->slots);
+    g_free(in);
+    return bytes;
+}

@@ -113,22 +113,26 @@ double median_deviation(const double *values, size_t count, double center)
     return median_of(distances, count);
 }
 
-/* Profilers write events nearly in order, and insertion is fastest on that. Gives up, leaving a
- * stable partial order, once it has moved more than merging would. */
-static bool sort_nearly_sorted(uint32_t *indexes, size_t count, const int64_t *keys)
+/* Profilers write events nearly in order, and insertion is fastest on that. An index that belongs far
+ * back starts a new run instead. Returns how many runs there are. */
+static size_t sort_into_runs(uint32_t *indexes, size_t count, const int64_t *keys)
 {
-    size_t moves = 0, allowed = count * 4 + INSERTION_SORT_BELOW * INSERTION_SORT_BELOW;
+    size_t runs = 1, run_start = 0;
     for (size_t i = 1; i < count; i++) {
         uint32_t index = indexes[i];
+        int64_t key = keys[index];
+        if (keys[indexes[i - 1]] <= key)
+            continue;
+        if (i - run_start > INSERTION_SORT_BELOW && keys[indexes[i - INSERTION_SORT_BELOW]] > key) {
+            run_start = i;
+            runs++;
+        }
         size_t at = i;
-        for (; at > 0 && keys[indexes[at - 1]] > keys[index]; at--)
+        for (; at > run_start && keys[indexes[at - 1]] > key; at--)
             indexes[at] = indexes[at - 1];
         indexes[at] = index;
-        moves += i - at;
-        if (moves > allowed)
-            return false;
     }
-    return true;
+    return runs;
 }
 
 /* The end of the rising run that starts at `first`. */
@@ -158,7 +162,7 @@ static size_t merge_runs(const uint32_t *from, uint32_t *to, size_t count, const
 
 void sort_indexes_by_key(uint32_t *indexes, size_t count, const int64_t *keys)
 {
-    if (sort_nearly_sorted(indexes, count, keys))
+    if (sort_into_runs(indexes, count, keys) == 1)
         return;
     g_autofree uint32_t *spare = g_new(uint32_t, count);
     while (merge_runs(indexes, spare, count, keys) > 1) {

@@ -22,5 +22,8 @@ text interner_get(const interner *in, uint32_t id);
 /* Everything added, each followed by a NUL; `offsets` gets count + 1 positions in it. */
 text interner_storage(const interner *in, const uint64_t **offsets);
 
+/* Frees the interner but for that storage and its offsets, which are the caller's to g_free(). */
+char *interner_free_to_storage(interner *in, uint64_t **offsets);
+
 /* The bytes of a variable, as a key. Padding must be zero. */
 #define BYTES_OF(variable) ((text){(const char *)&(variable), sizeof(variable)})

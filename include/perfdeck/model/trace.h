@@ -225,6 +225,11 @@ static inline const char *trace_string(const trace *t, string_id id)
     return t->string_bytes + t->string_offsets.at[id];
 }
 
+static inline text trace_text(const trace *t, string_id id)
+{
+    return text_between(trace_string(t, id), trace_string(t, id + 1) - 1);
+}
+
 static inline uint32_t trace_string_count(const trace *t)
 {
     return t->string_offsets.count - 1;
@@ -269,11 +274,21 @@ uint32_t trace_enclosing_from(const trace *t, span_kind kind, uint32_t span, int
 /* The Python site and stack of `thread` at an instant; the site is 0 without frames. */
 trace_origin trace_origin_at(const trace *t, uint32_t thread, int64_t time_ns);
 
+/* The same for a frame and those around it. */
+trace_origin trace_origin_of_frame(const trace *t, uint32_t frame);
+
 /* The location to show for an origin: a framework's own line in preference to plumbing; or 0. */
 string_id trace_displayed_site(const trace *t, const trace_origin *origin);
 
 /* The step of `process` whose host interval holds the instant (end excluded), or NONE. */
 uint32_t trace_step_at(const trace *t, uint32_t process, int64_t time_ns);
+
+/* For each range, the stage that the outermost annotation around it states. To g_free(). */
+uint8_t *trace_range_stages(const trace *t);
+
+/* The stage that annotations give an instant of a thread, and the one that a file's name states. */
+stage trace_stage_at(const trace *t, const uint8_t *range_stages, uint32_t thread, int64_t time_ns);
+stage trace_file_stage(const trace *t, uint32_t process);
 
 /* Whether a call's name says that it replays a graph, or that it queues any device work. */
 bool call_launches_graph(const char *name);

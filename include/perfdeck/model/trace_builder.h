@@ -38,6 +38,7 @@ typedef struct process_draft {
     int32_t rank;            /* -1 takes it from the file's name, else the first free one */
     int32_t world_size;
     bool truncated;
+    bool discarded; /* its file proved unusable, so it is left out with all its events */
     json_t *facts; /* an object to add to; see trace.facts */
 } process_draft;
 
@@ -51,7 +52,8 @@ text trace_interned(const trace_builder *b, string_id id); /* until the next tra
 
 /* Correlation and external ids are joined within a process only. */
 uint32_t trace_add_process(trace_builder *b, const char *file_name);
-process_draft *trace_process_draft(trace_builder *b, uint32_t process);
+process_draft *trace_process_draft(trace_builder *b, uint32_t process); /* lasts as long as `b` */
+uint32_t trace_process_count(const trace_builder *b);
 
 /* These return the same number for the same arguments. They hash, so hot loops should cache. */
 uint32_t trace_thread_for(trace_builder *b, uint32_t process, text pid, text tid);
@@ -76,5 +78,6 @@ typedef struct run_hints {
     int64_t tp_size;
 } run_hints;
 
-/* Sorts and links, and frees `b`. What had to be dropped or guessed becomes a warning of `r`. */
+/* Sorts and links, and frees `b`. What had to be dropped or guessed becomes a warning of `r`. NULL if
+ * every process was discarded. */
 trace *trace_builder_finish(trace_builder *b, const run_hints *hints, report *r);

@@ -1,0 +1,22 @@
+/* Which serving framework made a trace, and what its annotations say. */
+#pragma once
+
+#include "perfdeck/model/trace.h"
+
+#define FRAMEWORK_COUNT 4
+
+/* The frameworks in the order in which they are tried, then "unknown" and NULL. */
+extern const char *const framework_keys[];
+
+/* An index into framework_keys; FRAMEWORK_COUNT when nothing answers. */
+int framework_named_in(text string);
+int framework_of_server_args(const json_t *arguments);
+
+/* The stage that an annotation or a file name states, else STAGE_ALL. */
+stage stage_stated_by(text name);
+
+/* Whether this is the annotation that a framework puts around each of its steps. */
+bool is_framework_step(text name);
+
+/* How many requests such an annotation says the step has, or UNKNOWN. */
+int64_t batch_size_stated_by(text name);

@@ -1,0 +1,72 @@
+/* The order of the finishing steps, and the facts about the whole run. */
+#include "builder.h"
+
+#include "perfdeck/base/files.h"
+#include "perfdeck/model/framework.h"
+
+/* Frames and operators are most of a trace, and about as much work as all the rest. */
+static void *order_frames_and_operators(void *builder)
+{
+    order_spans(builder, SPAN_FRAME);
+    order_spans(builder, SPAN_OPERATOR);
+    return NULL;
+}
+
+static void order_and_link_calls(trace_builder *b)
+{
+    GThread *helper = g_thread_new("order", order_frames_and_operators, b);
+    order_spans(b, SPAN_RANGE);
+    order_spans(b, SPAN_CALL);
+    order_spans(b, SPAN_OVERHEAD);
+    order_activities(b);
+    order_side_tables(b);
+    link_calls(b);
+    g_thread_join(helper);
+}
+
+static void hand_over_strings(trace_builder *b)
+{
+    trace *t = b->trace;
+    t->string_offsets.count = interner_count(b->strings) + 1;
+    t->string_bytes = interner_free_to_storage(g_steal_pointer(&b->strings), &t->string_offsets.at);
+}
+
+static json_t *run_facts(const trace_builder *b, const run_hints *hints, int framework)
+{
+    const trace *t = b->trace;
+    json_t *processes = json_array();
+    int64_t world_size = 1;
+    for (guint i = 0; i < b->processes->len; i++) {
+        const process_state *process = builder_process(b, i);
+        if (process->number == NONE)
+            continue;
+        json_array_append(processes, process->draft.facts);
+        world_size = MAX(world_size, process->draft.world_size);
+        if (framework == FRAMEWORK_COUNT)
+            framework = framework_named_in(text_of(base_name(trace_string(t, process->file))));
+    }
+    return json_pack("{ss so sI so}", "framework", hints->framework ? hints->framework : framework_keys[framework],
+                     "model", json_text(hints->model), "tp_size",
+                     (json_int_t)(hints->tp_size > 0 ? hints->tp_size : world_size), "processes", processes);
+}
+
+trace *trace_builder_finish(trace_builder *builder, const run_hints *hints, report *r)
+{
+    g_autoptr(trace_builder) b = builder;
+    trace *t = b->trace;
+    settle_processes(b, r);
+    if (!t->processes.count)
+        return NULL;
+    assign_ranks(b, r);
+    number_lanes(b);
+    TAKE_ARRAY(t->kernels, b->kernels);
+    order_and_link_calls(b);
+    link_operators(b);
+    int framework = describe_frames(b);
+    hand_over_strings(b);
+    link_origins(t);
+    link_stages(t, b->device_ranges);
+    find_steps(t);
+    t->facts = run_facts(b, hints ? hints : &(run_hints){0}, framework);
+    return g_steal_pointer(&b->trace);
+}
