@@ -97,7 +97,7 @@ test("a transformer's leads, by score, and its positives", () => {
       "42.8 Many tiny kernels add up",
       "39.3 Pointwise/reduction kernels are a large share",
       "33.0 Q/K/V projection fusion may be incomplete",
-      "18.7 Dynamic shape/cast overhead is visible",
+      "19.7 Dynamic shape/cast overhead is visible",
       "18.6 Moderate layer hotspot",
       "16.6 Some GEMM tactics do not look Tensor Core based",
     ],

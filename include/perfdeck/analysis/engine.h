@@ -3,6 +3,9 @@
 
 #include "perfdeck/model/engine.h"
 
+#define ENGINE_BASIS_LATENCY "median latency"
+#define ENGINE_BASIS_LAYER_SUM "sum of layer times"
+
 /* The time of one inference: the median latency of the times file, or else the sum of layer times,
  * which profiling inflates. NAN without either. `basis`, if given, gets a phrase that says which. */
 double engine_inference_ms(const engine_backend *backend, const char **basis);

@@ -3,22 +3,32 @@
 
 #include "perfdeck/analysis/overview.h"
 
-/* Measured latencies and sums of layer times do not compare, so a measured one comes first. */
-static const engine_backend *fastest_backend(const engine_set *set)
+/* The fastest usable backend. Measured latencies and sums of layer times do not compare, so
+ * latencies decide only where every profiled backend has them. */
+typedef struct ranking {
+    const engine_backend *best; /* NULL when all have failed */
+    double ms;                  /* NAN when none has times */
+    const char *basis;
+    size_t count; /* of backends with that figure */
+} ranking;
+
+static ranking rank_backends(const engine_set *set)
 {
-    const engine_backend *best = NULL;
-    double best_ms = NAN;
+    bool measured = true;
+    for (size_t i = 0; i < set->count; i++)
+        measured &= set->backends[i].runs || !set->backends[i].profiled;
+    ranking found = {.ms = NAN, .basis = measured ? ENGINE_BASIS_LATENCY : ENGINE_BASIS_LAYER_SUM};
     for (size_t i = 0; i < set->count; i++) {
         const engine_backend *backend = &set->backends[i];
-        double ms = engine_inference_ms(backend, NULL);
-        if (backend->failed || (best && (isnan(ms) || (best->runs && !backend->runs))))
-            continue;
-        if (!best || (backend->runs && !best->runs) || !(ms >= best_ms)) {
-            best = backend;
-            best_ms = ms;
+        double ms = measured ? engine_inference_ms(backend, NULL) : backend->layer_sum_ms;
+        bool is_faster = !isnan(ms) && (isnan(found.ms) || ms < found.ms);
+        found.count += !isnan(ms);
+        if (is_faster || (!found.best && !backend->failed)) {
+            found.best = backend;
+            found.ms = ms;
         }
     }
-    return best;
+    return found;
 }
 
 static void add_summary(const engine_set *set, const engine_backend *best, overview *out)
@@ -39,28 +49,27 @@ static void add_summary(const engine_set *set, const engine_backend *best, overv
     json_object_set_new(summary, "layer_sum_ns", json_int_or_null(ms_to_ns(best->layer_sum_ms)));
 }
 
-static void add_headline(const engine_set *set, const engine_backend *best, overview *out)
+static void add_headline(const engine_set *set, const ranking *ranked, overview *out)
 {
+    const engine_backend *best = ranked->best;
     size_t failed = set->count - engine_usable_count(set);
     if (failed > 0)
         overview_add_headline(out, "%zu of %zu backend%s failed validation.", failed, set->count,
                               plural_s((int64_t)set->count));
     if (!best)
         return;
-    const char *basis;
-    double ms = engine_inference_ms(best, &basis);
-    g_autofree char *subject = set->count == 1
-                                   ? g_strdup("The engine")
-                                   : g_strdup_printf("Backend %s", best->label);
-    if (isnan(ms))
+    formatted time = format_duration(ms_to_ns(ranked->ms));
+    g_autofree char *subject =
+        set->count == 1 ? g_strdup("The engine") : g_strdup_printf("Backend %s", best->label);
+    if (ranked->count == 0)
         overview_add_headline(out, "%s has %s layer%s and no profile.", subject,
                               format_count(best->layer_count).text, plural_s(best->layer_count));
-    else if (set->count - failed > 1)
+    else if (ranked->count > 1)
         overview_add_headline(out, "%s is the fastest of %zu: %s an inference (%s).", subject,
-                              set->count - failed, format_duration(ms_to_ns(ms)).text, basis);
+                              ranked->count, time.text, ranked->basis);
     else
-        overview_add_headline(out, "%s takes %s an inference (%s).", subject,
-                              format_duration(ms_to_ns(ms)).text, basis);
+        overview_add_headline(out, "%s takes %s an inference (%s).", subject, time.text,
+                              ranked->basis);
 }
 
 static void add_findings(const engine_backend *backend, bool several, overview *out)
@@ -120,7 +129,7 @@ static json_t *pair_queries(const engine_set *set)
         const engine_backend *base = &set->backends[i / count];
         const engine_backend *changed = &set->backends[i % count];
         if (base != changed && base->row_count > 0 && changed->row_count > 0)
-            json_array_append_new(queries, json_pack("{s:s, s:s}", "base_backend", base->label,
+            json_array_append_new(queries, json_pack("{s:s, s:{s:s, s:s}}", "table", "engine-pairs", "query", "base_backend", base->label,
                                                      "new_backend", changed->label));
     }
     return queries;
@@ -131,14 +140,15 @@ static void describe(const report *r, overview *out)
     const engine_set *set = report_model(r, &engine_model);
     if (!set)
         return;
-    const engine_backend *best = fastest_backend(set);
+    ranking ranked = rank_backends(set);
+    const engine_backend *best = ranked.best;
     overview_add_kind(out, "engine");
     add_summary(set, best, out);
-    add_headline(set, best, out);
+    add_headline(set, &ranked, out);
     for (size_t i = 0; i < set->count; i++)
         add_findings(&set->backends[i], set->count > 1, out);
     add_hints(set, out);
-    json_object_set_new(out->details, "engine", json_pack("{s:o}", "pairs", pair_queries(set)));
+    json_object_set_new(out->details, "engine", json_pack("{s:o}", "requests", pair_queries(set)));
     json_array_append_new(out->lead_tables, json_string("engine-backends"));
     if (best && set->count == 1)
         json_array_append_new(out->lead_tables,

@@ -56,7 +56,7 @@ function BackendBar({ engine, backend }: { engine: EngineView; backend: Backend 
         <Badge tone="info">{backend.label}</Badge>
       )}
       <strong>{name ?? "Unnamed model"}</strong>
-      {components.map((component) => (
+      {components.filter((component) => component !== name).map((component) => (
         <Badge key={component}>{component}</Badge>
       ))}
       {backend.status !== "failed" && <span class="muted">{keyFigures(backend).join(" · ")}</span>}

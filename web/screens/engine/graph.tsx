@@ -7,7 +7,7 @@ import { useTheme } from "../../lib/theme";
 import { CELL, cornerOf, drawGraph, NODE, nodeAt, type Camera, type Point } from "./graph-drawing";
 import { layOut, type GraphView, type Layout } from "./graph-layout";
 
-const HEIGHT = 556;
+const HEIGHT = 590;
 const MARGIN = 16;
 const ZOOM_STEP = 1.4;
 const LARGEST_SCALE = 2.5;

@@ -1,5 +1,5 @@
 // The layer table beside the graph. One layer is selected in both, by its position in the URL.
-import { useMemo } from "preact/hooks";
+import { useEffect, useMemo } from "preact/hooks";
 import { Panel, Swatch } from "../../components/layout";
 import { Loaded, Notice } from "../../components/states";
 import { Table } from "../../components/table";
@@ -43,6 +43,10 @@ export function Layers({ subject, types }: { subject: Subject; types: GroupRow[]
   );
   const selected = all.data?.rows.find((row) => row.position === position);
   const select = (next: number) => setLayer(String(next), { replace: true });
+  // A link that names a layer opens on it.
+  useEffect(() => {
+    if (selected) document.getElementById(LAYERS_ANCHOR)?.scrollIntoView();
+  }, [all.data]);
   const typeCell = (row: LayerRow) => (
     <>
       <Swatch color={colorOf(row.type)} />

@@ -102,16 +102,16 @@ export function Overview(props: Subject & TabProps) {
         </details>
       )}
       <div class={backend.detailed ? "columns" : "stack"}>
-        <Panel title="Leads" about="most promising first">
-          <Leads backend={backend} />
-        </Panel>
+        <div class="stack">
+          <Panel title="Leads" about="most promising first">
+            <Leads backend={backend} />
+          </Panel>
+          {backend.detailed && <GroupBars subject={props} table="engine-precisions" by="precision" />}
+        </div>
         {backend.detailed && (
-          <div class="stack">
-            <Panel title={backend.status === "validated" ? "Time by type" : "Layers by type"}>
-              <Loaded resource={types}>{({ rows }) => <TypeRing types={rows} />}</Loaded>
-            </Panel>
-            <GroupBars subject={props} table="engine-precisions" by="precision" />
-          </div>
+          <Panel title={backend.status === "validated" ? "Time by type" : "Layers by type"}>
+            <Loaded resource={types}>{({ rows }) => <TypeRing types={rows} />}</Loaded>
+          </Panel>
         )}
       </div>
       {backend.layer_count > 0 && <Layers subject={props} types={types.data?.rows ?? []} />}

@@ -9,7 +9,7 @@ import type { Column, Row, TableDocument } from "../../data/documents";
 import { tablePath } from "../../data/paths";
 import { useResource } from "../../data/resource";
 import { seriesColor } from "../../lib/colors";
-import { formatNumber } from "../../lib/format";
+
 import { setParams, useParam } from "../../lib/route";
 import type { TabProps } from "../report/tab";
 import { formatMs, useEngine, withRows } from "./data";
@@ -98,19 +98,22 @@ function timesOf(backends: UsableBackend[]): [basis: string, times: Map<string, 
 function verdict(base: string, changed: string, [basis, times]: ReturnType<typeof timesOf>) {
   const [before, after] = [times.get(base), times.get(changed)];
   if (!before || !after) return `${base} and ${changed} can be compared by their layers only.`;
-  const speedup = formatNumber(before / after);
-  return `${changed} runs at ${speedup} times the speed of ${base}: ${formatMs(before)} → ${formatMs(after)} (${basis}).`;
+  const ratio = Math.max(before / after, after / before).toFixed(2);
+  const figures = `${formatMs(before)} → ${formatMs(after)} (${basis})`;
+  return `${changed} is ${ratio} times as ${after > before ? "slow" : "fast"} as ${base}: ${figures}.`;
 }
 
 function Backends({ report, engine }: TabProps & { engine: EngineView }) {
   const usable = engine.backends.filter((backend) => backend.status !== "failed");
   const labels = usable.filter((backend) => backend.layer_count > 0).map(({ label }) => label);
-  const [base] = useParam("base", labels[0]);
-  const [changed] = useParam("new", labels[1]);
+  const [basis, times] = timesOf(usable);
+  const slowestFirst = labels.toSorted((a, b) => (times.get(b) ?? 0) - (times.get(a) ?? 0));
+  const [base] = useParam("base", slowestFirst[0]);
+  const [changed] = useParam("new", slowestFirst.at(-1));
   const options = labels.map((label) => ({ value: label, title: label }));
   const choose = (first: string, second: string) =>
     setParams(first === second ? { base: changed, new: base } : { base: first, new: second });
-  const [basis, times] = timesOf(usable);
+  
   const parts = [...times].map(([label, value], at) => ({ label, value, color: seriesColor(at) }));
   const choices = (
     <>

@@ -62,7 +62,7 @@ static void pair_by_name(pairing *p)
 
 /* The ONNX nodes that were fused into a layer. A reformat is named after the layer that it serves,
  * and must not pass for it. */
-static GStrv nodes_of(const layer_figures *row)
+static GStrv written_nodes_of(const layer_figures *row)
 {
     static const char opening[] = "[ONNX Layer: ";
     if (!strstr(row->layer->metadata, opening)) {
@@ -72,12 +72,34 @@ static GStrv nodes_of(const layer_figures *row)
         return g_strsplit(own, " + ", -1);
     }
     GStrv nodes = g_strsplit(row->layer->metadata, opening, -1);
-    nodes[0][0] = '\0';
-    for (GStrv node = nodes; *node; node++) {
+    g_free(nodes[0]);
+    for (GStrv node = nodes; (node[0] = node[1]); node++) {
         char *closing = strrchr(*node, ']');
         if (closing)
             *closing = '\0';
     }
+    return nodes;
+}
+
+/* TensorFlow's quantisers rename each layer that they wrap: net/conv1 becomes net/quant_conv1. */
+static void remove_wrapper_marks(char *node)
+{
+    static const char mark[] = "quant_";
+    char *out = node;
+    for (const char *in = node; *in;) {
+        if ((out == node || out[-1] == '/') && strncmp(in, mark, strlen(mark)) == 0)
+            in += strlen(mark);
+        else
+            *out++ = *in++;
+    }
+    *out = '\0';
+}
+
+static GStrv nodes_of(const layer_figures *row)
+{
+    GStrv nodes = written_nodes_of(row);
+    for (GStrv node = nodes; *node; node++)
+        remove_wrapper_marks(*node);
     return nodes;
 }
 
@@ -105,11 +127,12 @@ typedef struct candidate {
     uint32_t base, changed;
     int shared_nodes;
     bool same_kind;
+    /* A layer's first node is its main operation; an addition may be fused into either input. */
+    bool shares_first_node;
 } candidate;
 
 /* `latest[c]` is where changed row c last got a candidate, so that repeats are counted together. */
-static void add_candidates(const pairing *p, uint32_t base, const GArray *rows, GArray *candidates,
-                           uint32_t *latest)
+static void add_candidates(const pairing *p, uint32_t base, bool is_first_node, const GArray *rows, GArray *candidates, uint32_t *latest)
 {
     for (guint k = 0; rows && rows->len <= MAX_LAYERS_OF_A_NODE && k < rows->len; k++) {
         uint32_t changed = g_array_index(rows, uint32_t, k);
@@ -122,7 +145,7 @@ static void add_candidates(const pairing *p, uint32_t base, const GArray *rows, 
         }
         candidate fresh = {base, changed, 1,
                            g_str_equal(p->base->rows[base].layer->kind,
-                                       p->changed->rows[changed].layer->kind)};
+                                       p->changed->rows[changed].layer->kind), is_first_node};
         latest[changed] = candidates->len;
         g_array_append_val(candidates, fresh);
     }
@@ -134,6 +157,8 @@ static int compare_candidates(const void *a, const void *b)
     const candidate *right = b;
     if (left->same_kind != right->same_kind)
         return right->same_kind - left->same_kind;
+    if (left->shares_first_node != right->shares_first_node)
+        return right->shares_first_node - left->shares_first_node;
     return right->shared_nodes - left->shared_nodes;
 }
 
@@ -145,7 +170,7 @@ static void pair_by_nodes(pairing *p)
     for (uint32_t i = 0; i < p->base->count; i++) {
         g_auto(GStrv) nodes = p->partner[i] == NONE ? nodes_of(&p->base->rows[i]) : NULL;
         for (GStrv node = nodes; node && *node; node++)
-            add_candidates(p, i, g_hash_table_lookup(index, *node), candidates, latest);
+            add_candidates(p, i, node == nodes, g_hash_table_lookup(index, *node), candidates, latest);
     }
     g_array_sort(candidates, compare_candidates);
     for (guint i = 0; i < candidates->len; i++) {

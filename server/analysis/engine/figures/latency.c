@@ -51,6 +51,6 @@ run_stats stats_of_runs(const json_t *series)
 double engine_inference_ms(const engine_backend *backend, const char **basis)
 {
     if (basis)
-        *basis = backend->runs ? "median latency" : "sum of layer times";
+        *basis = backend->runs ? ENGINE_BASIS_LATENCY : ENGINE_BASIS_LAYER_SUM;
     return backend->runs ? stats_of_runs(latency_series(backend)).median : backend->layer_sum_ms;
 }
