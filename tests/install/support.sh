@@ -1,0 +1,61 @@
+# What the installation checks share. They need root, mmdebstrap, curl and the network for packages.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/../.."
+
+trace=fixtures/serving/synthetic-llama-tp2/synthetic-rank0.pt.trace.json.gz
+work=$(mktemp -d)
+server_pid=
+
+clean_up() {
+  if [[ $server_pid ]]; then stop_server || true; fi
+  rm -rf --one-file-system "$work"
+}
+trap clean_up EXIT
+
+fail() {
+  echo "FAILED: $*" >&2
+  exit 1
+}
+
+passed() { echo "ok: $*"; }
+
+# Debian 12 with nothing but apt, as a folder or a .tar. APT_SOURCES names another sources file.
+make_debian() {
+  mmdebstrap --quiet --variant=apt --mode=root "${@:2}" bookworm "$1" ${APT_SOURCES:+"$APT_SOURCES"}
+}
+
+# Runs the command, which must `exec` a server on loopback, and sets $url and $server_pid.
+start_server() {
+  "$@" >"$work/log" 2>&1 &
+  launcher_pid=$!
+  for _ in {1..300}; do
+    url=$(grep -om1 'http://127\.0\.0\.1:[0-9]*' "$work/log") && break
+    sleep 0.1
+  done
+  # The server is the last descendant of the command.
+  server_pid=$launcher_pid
+  while child=$(pgrep -nP "$server_pid"); do server_pid=$child; done
+  [[ $url ]] || fail "the server did not start: $(cat "$work/log")"
+}
+
+stop_server() {
+  kill -TERM "$server_pid"
+  server_pid=
+  wait "$launcher_pid"
+}
+
+status_of() { curl --silent --output /dev/null --write-out '%{http_code}' "$@"; }
+
+# Uploads the trace with any further curl arguments, and prints the report's id.
+upload() {
+  curl --silent --fail "$@" -T "$trace" "$url/upload/" | node -p 'JSON.parse(fs.readFileSync(0)).id'
+}
+
+# The report, its kernels and the page all answer.
+check_report() {
+  local id=$1
+  shift
+  curl --silent --fail "$@" "$url/api/reports/$id/tables/kernels" >"$work/kernels"
+  grep -q '"total_ns"' "$work/kernels" || fail "report $id has no kernels"
+  [[ $(status_of "$@" "$url/") == 200 ]] || fail "the page is missing"
+}
