@@ -42,7 +42,8 @@ test("types and tags", () => {
 });
 
 test("precision and bytes follow the data type, and a dynamic size is unknown", () => {
-  const reading = (type, dimensions = [2, 10]) => layer(type, "x", [tensor(type, dimensions, type)]);
+  const reading = (type, dimensions = [2, 10]) =>
+    layer(type, "x", [tensor(type, dimensions, type)]);
   const layers = [
     ...["BFloat16", "UInt8", "FP4", "Opaque"].map((type) => reading(type)),
     reading("Half", [-1, 10]),
@@ -54,7 +55,11 @@ test("precision and bytes follow the data type, and a dynamic size is unknown", 
 });
 
 test("a convolution's arithmetic and traffic", () => {
-  const more = { Groups: 2, Weights: { Type: "Half", Count: 2304 }, TacticName: "turing_h1688cudnn" };
+  const more = {
+    Groups: 2,
+    Weights: { Type: "Half", Count: 2304 },
+    TacticName: "turing_h1688cudnn",
+  };
   const parts = { layers: [convolution("c", ["fp16", "fp16"], 16, more)] };
   const folder = folderOf({ ...parts, profile: profile([["c", 0.5]]) });
   const [row] = tableRows(folder, "engine-convolutions");
@@ -113,7 +118,9 @@ test("a transformer's leads, by score, and its positives", () => {
 
 test("partitions count and streams do not", () => {
   const codesWith = (key) => {
-    const layers = Array.from({ length: 30 }, (_, at) => layer(`l${at}`, "x", [], [], { [key]: at }));
+    const layers = Array.from({ length: 30 }, (_, at) =>
+      layer(`l${at}`, "x", [], [], { [key]: at }),
+    );
     return analyze(folderOf(evenlyTimed(layers))).findings.map(({ code }) => code);
   };
   assert.deepEqual(codesWith("StreamId"), []);
@@ -133,7 +140,10 @@ test("reformats are found by name when the layers have no types", () => {
 
 test("latency leaves out the warm-up, and leads the summary", () => {
   const measured = Array.from({ length: 100 }, (_, at) => 100 - at);
-  const folder = folderOf({ profile: profile([["a", 70]]), times: times([200, ...measured], { startMs: 0 }) });
+  const folder = folderOf({
+    profile: profile([["a", 70]]),
+    times: times([200, ...measured], { startMs: 0 }),
+  });
   const [row] = tableRows(folder, "engine-latency");
   const figures = ["runs", "warm_up_runs", "min_ms", "median_ms", "p90_ms", "p99_ms", "max_ms"];
   assert.deepEqual(
@@ -227,5 +237,8 @@ test("a side without times, or one that broke, is never an improvement", () => {
   const healthy = residualEngine();
   assert.equal(compare({ a: healthy }, { a: { layers: healthy.layers } }).verdict, "inconclusive");
   const broken = { ...healthy, profile: "" };
-  assert.equal(compare({ a: healthy, b: healthy }, { a: broken, b: healthy }).verdict, "inconclusive");
+  assert.equal(
+    compare({ a: healthy, b: healthy }, { a: broken, b: healthy }).verdict,
+    "inconclusive",
+  );
 });

@@ -53,7 +53,9 @@ function agreedPart(result) {
 
 for (const [set, variant] of Object.entries(REFERENCES)) {
   test(`${set} agrees with the reference, and survives export and import`, needsCorpus, () => {
-    const reference = JSON.parse(gunzipSync(readFileSync(expectedFile(`${set}.${variant}.json.gz`))));
+    const reference = JSON.parse(
+      gunzipSync(readFileSync(expectedFile(`${set}.${variant}.json.gz`))),
+    );
     if (set === "controlnet-fp16") {
       // The reference had to be given a renamed tensor, which cost it an edge.
       const { graph } = reference.results[0];
@@ -138,15 +140,22 @@ test("precision, bytes, reformats, lints and latency match their figures", needs
       const figures = figuresOf(tables, label);
       assertMatches(figures, expected, SIX_DIGITS, `${set}/${label}`);
       assert.deepEqual(figures.lints, expected.lints ?? {});
-      assert.equal(Object.keys(figures.precision).length, Object.keys(expected.precision ?? {}).length);
+      assert.equal(
+        Object.keys(figures.precision).length,
+        Object.keys(expected.precision ?? {}).length,
+      );
     }
   }
 });
 
-test("a static engine has no shape lead, though its fused blocks mention Reshape", needsCorpus, () => {
-  const codes = analyze(corpus("tensorrt", "controlnet-fp16")).findings.map(({ code }) => code);
-  assert.deepEqual(codes.sort(), ["layer-hotspot", "reformat-overhead"]);
-});
+test(
+  "a static engine has no shape lead, though its fused blocks mention Reshape",
+  needsCorpus,
+  () => {
+    const codes = analyze(corpus("tensorrt", "controlnet-fp16")).findings.map(({ code }) => code);
+    assert.deepEqual(codes.sort(), ["layer-hotspot", "reformat-overhead"]);
+  },
+);
 
 test("convolutions of equal shape are paired by identity", needsCorpus, () => {
   const backends = { base_backend: "fp16", new_backend: "qat" };

@@ -60,7 +60,10 @@ test("only the files directly in an engine folder count, and configs one level d
   writeFileSync(join(top, "results/old/config.json"), '{"model_id": "yolo"}');
   const data = JSON.parse(read(packaged(join(top, "results")), "analyze-data.json"));
   assert.deepEqual([data.model_name, data.results.length], ["yolo", 1]);
-  assert.match(run(["package", top], { cwd: scratch() }).stderr, /no layer or profile file directly/);
+  assert.match(
+    run(["package", top], { cwd: scratch() }).stderr,
+    /no layer or profile file directly/,
+  );
 });
 
 test("--analyze-data puts a new viewer beside the data, and keeps data and notes", () => {
@@ -70,7 +73,10 @@ test("--analyze-data puts a new viewer beside the data, and keeps data and notes
   assert.equal(packaged(...args), folder);
   assert.ok(read(folder, "index.html").includes("Kept."));
   packaged(...args, "--analyze-md", join(folder, "analyze.md"));
-  assert.deepEqual([read(folder, "analyze-data.json"), read(folder, "analyze.md")], [data, "Kept."]);
+  assert.deepEqual(
+    [read(folder, "analyze-data.json"), read(folder, "analyze.md")],
+    [data, "Kept."],
+  );
   assert.deepEqual(listing(folder), ["analyze-data.json", "analyze.md", "index.html"]);
 });
 
@@ -132,7 +138,9 @@ test("a document that breaks the schema gives status 1, a count and 40 paths", (
 test("with no usable backend the errors are printed and nothing is written", () => {
   const cwd = scratch();
   for (const layers of ['{"Layers": [{"Name": "a", "LayerType": "x"}]}', "garbled"]) {
-    const { status, stdout, stderr } = run(["package", scratch(engineFiles({ x: { layers } }))], { cwd });
+    const { status, stdout, stderr } = run(["package", scratch(engineFiles({ x: { layers } }))], {
+      cwd,
+    });
     assert.deepEqual([status, stdout], [1, ""]);
     assert.match(stderr, /layers_x.json/);
   }

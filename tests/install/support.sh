@@ -24,7 +24,7 @@ make_debian() {
   mmdebstrap --quiet --variant=apt --mode=root "${@:2}" bookworm "$1" ${APT_SOURCES:+"$APT_SOURCES"}
 }
 
-# Runs the command, which must `exec` a server on loopback, and sets $url and $server_pid.
+# Runs the command, which must start a server on loopback, and sets $url and $server_pid.
 start_server() {
   "$@" >"$work/log" 2>&1 &
   launcher_pid=$!
@@ -32,10 +32,12 @@ start_server() {
     url=$(grep -om1 'http://127\.0\.0\.1:[0-9]*' "$work/log") && break
     sleep 0.1
   done
-  # The server is the last descendant of the command.
-  server_pid=$launcher_pid
-  while child=$(pgrep -nP "$server_pid"); do server_pid=$child; done
   [[ $url ]] || fail "the server did not start: $(cat "$work/log")"
+  # The command may run the server as a descendant.
+  server_pid=$launcher_pid
+  until [[ $(ps -o comm= -p "$server_pid") == perfdeck ]]; do
+    server_pid=$(pgrep -nP "$server_pid")
+  done
 }
 
 stop_server() {

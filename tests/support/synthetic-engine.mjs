@@ -88,7 +88,10 @@ function network(precision) {
     const described = { StreamId: 0, Metadata: type === "Reformat" ? "" : Metadata, ...more };
     layers.push(layer(name, type, inputs, [output], described));
     const bytes = 2 * elementsOf(output) * PRECISIONS[as].bytes;
-    averages.push([name, LAUNCH_MS + bytes / BYTES_PER_MS + macs / PRECISIONS[precision].macsPerMs]);
+    averages.push([
+      name,
+      LAUNCH_MS + bytes / BYTES_PER_MS + macs / PRECISIONS[precision].macsPerMs,
+    ]);
     return output;
   }
   function convolve(nodes, inputs, channels, size, kernel, as) {
@@ -128,7 +131,11 @@ function addBlock(net, input, index, stage, precision) {
 export function residualEngine({ precision = "fp16", blocks = 8, slowdown = () => 1 } = {}) {
   const net = network(precision);
   const image = tensor("image", [BATCH, 3, 224, 224], "fp32");
-  let last = net.reformat(image, "Reformatting CopyNode for Input Tensor 0 to /stem/Conv", precision);
+  let last = net.reformat(
+    image,
+    "Reformatting CopyNode for Input Tensor 0 to /stem/Conv",
+    precision,
+  );
   last = net.convolve(["/stem/Conv", "/stem/Relu"], [last], 64, 112, 7);
   last = net.add(["/stem/MaxPool"], "CaskPooling", [last], [BATCH, 64, 56, 56]);
   for (let index = 0; index < blocks; index++) {

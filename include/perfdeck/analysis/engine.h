@@ -7,7 +7,8 @@
 #define ENGINE_BASIS_LAYER_SUM "sum of layer times"
 
 /* The time of one inference: the median latency of the times file, or else the sum of layer times,
- * which profiling inflates. NAN without either. `basis`, if given, gets a phrase that says which. */
+ * which profiling inflates. NAN without either. `basis`, if given, gets a phrase that says which.
+ */
 double engine_inference_ms(const engine_backend *backend, const char **basis);
 
 /* Both return new references. The second holds the latencies and run facts, for which

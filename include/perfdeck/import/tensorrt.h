@@ -13,7 +13,9 @@ extern const importer model_config_importer, damaged_export_importer;
 /* Import option: make a report even when every backend fails. */
 #define ENGINE_OPTION_KEEP_FAILED "keep_failed"
 
-enum { ANALYZE_DATA_FAULTS_SHOWN = 40 };
+enum {
+    ANALYZE_DATA_FAULTS_SHOWN = 40
+};
 
 /* Checks a document against schema 1.0 and returns the number of faults. The first
  * ANALYZE_DATA_FAULTS_SHOWN are appended to `shown`, each as a line "- <JSON path>: <fault>". */

@@ -58,8 +58,8 @@ typedef struct engine_backend {
 } engine_backend;
 
 typedef struct engine_set {
-    json_t *document;       /* {folder, identity, notes, backends} */
-    const json_t *identity; /* {name, confidence, evidence, components} */
+    json_t *document;         /* {folder, identity, notes, backends} */
+    const json_t *identity;   /* {name, confidence, evidence, components} */
     engine_backend *backends; /* by label */
     size_t count;
 } engine_set;

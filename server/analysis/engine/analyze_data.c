@@ -176,8 +176,8 @@ json_t *engine_analyze_data(const engine_set *set)
     }
     const char *unless_all_passed = passed > 0 ? "partial" : "failed";
     json_t *root = json_pack("{s:s, s:O, s:{s:s, s:i, s:i, s:i, s:[]}, s:o}", "schema_version",
-                             "1.0", "folder", json_object_get(set->document, "folder"), "validation",
-                             "status", passed == count ? "passed" : unless_all_passed,
+                             "1.0", "folder", json_object_get(set->document, "folder"),
+                             "validation", "status", passed == count ? "passed" : unless_all_passed,
                              "backend_count", count, "passed_count", passed, "failed_count",
                              count - passed, "warnings", "results", results);
     for (size_t i = 0; i < G_N_ELEMENTS(identity_keys); i++)

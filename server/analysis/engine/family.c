@@ -82,15 +82,16 @@ static void add_findings(const engine_backend *backend, bool several, overview *
                                         ? g_strconcat(backend->label, ": ", found->evidence, NULL)
                                         : g_strdup(found->evidence);
         overview_add_finding(
-            out, &(finding){
-                     .code = found->code,
-                     .title = found->title,
-                     .evidence = evidence,
-                     .next_step = found->next_check,
-                     .at_stake_ns = ms_to_ns(backend->layer_sum_ms * found->percentage / 100),
-                     .table = "engine-layers",
-                     .query = json_pack("{s:s, s:s*}", "backend", backend->label, "q", found->filter),
-                 });
+            out,
+            &(finding){
+                .code = found->code,
+                .title = found->title,
+                .evidence = evidence,
+                .next_step = found->next_check,
+                .at_stake_ns = ms_to_ns(backend->layer_sum_ms * found->percentage / 100),
+                .table = "engine-layers",
+                .query = json_pack("{s:s, s:s*}", "backend", backend->label, "q", found->filter),
+            });
     }
 }
 
@@ -122,14 +123,17 @@ static void add_hints(const engine_set *set, overview *out)
 /* The comparisons that the page offers, so that an exported page can hold them. */
 static json_t *pair_queries(const engine_set *set)
 {
-    enum { MOST_BACKENDS = 5 };
+    enum {
+        MOST_BACKENDS = 5
+    };
     size_t count = MIN(set->count, MOST_BACKENDS);
     json_t *queries = json_array();
     for (size_t i = 0; i < count * count; i++) {
         const engine_backend *base = &set->backends[i / count];
         const engine_backend *changed = &set->backends[i % count];
         if (base != changed && base->row_count > 0 && changed->row_count > 0)
-            json_array_append_new(queries, json_pack("{s:s, s:{s:s, s:s}}", "table", "engine-pairs", "query", "base_backend", base->label,
+            json_array_append_new(queries, json_pack("{s:s, s:{s:s, s:s}}", "table", "engine-pairs",
+                                                     "query", "base_backend", base->label,
                                                      "new_backend", changed->label));
     }
     return queries;
@@ -156,11 +160,25 @@ static void describe(const report *r, overview *out)
 }
 
 static const analysis *const analyses[] = {
-    &engine_backends_table, &engine_layers_table, &engine_leads_table, &engine_types_table,
-    &engine_tags_table, &engine_precisions_table, &engine_kinds_table,
-    &engine_kind_precisions_table, &engine_reformats_table, &engine_convolutions_table,
-    &engine_lints_table, &engine_latency_table, &engine_pairs_table, &engine_view,
-    &engine_graph_view, &engine_properties_view, &engine_runs_view, &analyze_data_export, NULL,
+    &engine_backends_table,
+    &engine_layers_table,
+    &engine_leads_table,
+    &engine_types_table,
+    &engine_tags_table,
+    &engine_precisions_table,
+    &engine_kinds_table,
+    &engine_kind_precisions_table,
+    &engine_reformats_table,
+    &engine_convolutions_table,
+    &engine_lints_table,
+    &engine_latency_table,
+    &engine_pairs_table,
+    &engine_view,
+    &engine_graph_view,
+    &engine_properties_view,
+    &engine_runs_view,
+    &analyze_data_export,
+    NULL,
 };
 
 extern const analysis_family engine_analyses;

@@ -28,7 +28,11 @@ typedef enum layer_lint {
     LINT_COUNT,
 } layer_lint;
 
-typedef enum tensor_core_use { CORES_UNKNOWN, CORES_YES, CORES_NO } tensor_core_use;
+typedef enum tensor_core_use {
+    CORES_UNKNOWN,
+    CORES_YES,
+    CORES_NO
+} tensor_core_use;
 
 /* Bytes and MACs are NAN where a dimension is dynamic or a data type unknown. */
 typedef struct layer_figures {

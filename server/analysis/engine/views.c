@@ -26,12 +26,12 @@ static json_t *summary_of(const engine_backend *backend)
 {
     g_autoptr(study) s = study_new(backend);
     g_autoptr(lead_list) leads = find_leads(s);
-    json_t *summary = json_pack(
-        "{s:s, s:s, s:b, s:i, s:o, s:O, s:O}", "label", backend->label, "status",
-        backend_status(backend), "detailed", backend->detailed, "layer_count",
-        (int)backend->layer_count, "messages", messages_to_json(backend), "files",
-        json_object_get(backend->document, "files"), "facts",
-        json_object_get(backend->document, "facts"));
+    json_t *summary =
+        json_pack("{s:s, s:s, s:b, s:i, s:o, s:O, s:O}", "label", backend->label, "status",
+                  backend_status(backend), "detailed", backend->detailed, "layer_count",
+                  (int)backend->layer_count, "messages", messages_to_json(backend), "files",
+                  json_object_get(backend->document, "files"), "facts",
+                  json_object_get(backend->document, "facts"));
     if (backend->failed)
         return summary;
     json_object_set_new(summary, "timing", timing_of(backend));

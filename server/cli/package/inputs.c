@@ -46,7 +46,8 @@ static void select_configs(selection *s, const char *folder, const char *subfold
     for (GStrv name = names; name && *name; name++) {
         g_autofree char *path = g_build_filename(inner, *name, NULL);
         g_autofree char *relative = g_build_filename(subfolder, *name, NULL);
-        if (g_str_has_suffix(*name, "config.json") && importer_of(s, path) == &model_config_importer)
+        if (g_str_has_suffix(*name, "config.json") &&
+            importer_of(s, path) == &model_config_importer)
             select_file(s, path, relative);
     }
 }
@@ -105,7 +106,9 @@ static const char *select_inputs(selection *s, const package_plan *plan)
 
 report *package_import(const package_plan *plan, bool *is_engine_folder, GError **err)
 {
-    enum { STRING_BLOCK_BYTES = 1024 };
+    enum {
+        STRING_BLOCK_BYTES = 1024
+    };
     g_autoptr(GArray) sources = g_array_new(FALSE, FALSE, sizeof(input_source));
     g_autoptr(GStringChunk) strings = g_string_chunk_new(STRING_BLOCK_BYTES);
     g_autoptr(params) options = params_copy(plan->call->options);

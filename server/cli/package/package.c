@@ -52,12 +52,13 @@ static exit_status check_given_data(const package_plan *plan, GError **err)
 {
     g_autoptr(json_t) document = NULL;
     int64_t produced = 0;
-    if (!input_walk(&(input_source){plan->data_file}, plan->call->settings, &produced, read_document,
-                    &document, err)) {
+    if (!input_walk(&(input_source){plan->data_file}, plan->call->settings, &produced,
+                    read_document, &document, err)) {
         g_prefix_error(err, "%s: ", plan->data_file);
         return EXIT_BAD_INPUT;
     }
-    return passes_schema(document ? document : json_null(), plan->data_file) ? EXIT_DONE : EXIT_FAILED;
+    return passes_schema(document ? document : json_null(), plan->data_file) ? EXIT_DONE
+                                                                             : EXIT_FAILED;
 }
 
 static void print_backend_errors(const engine_set *engines)
@@ -92,7 +93,9 @@ static char *choose_folder(const package_plan *plan, const char *name)
 {
     if (plan->report_dir)
         return g_strdup(plan->report_dir);
-    enum { LONGEST_NAME = 120 };
+    enum {
+        LONGEST_NAME = 120
+    };
     g_autofree char *own = g_strdup_printf("report_%.*s_%s", LONGEST_NAME,
                                            name ? name : "unknown_model", plan->timestamp);
     /* An imported document may name its model as it likes. */
@@ -184,7 +187,8 @@ static exit_status package_report(const package_plan *plan, const report *r, GEr
     for (size_t i = 0; i < json_array_size(report_warnings(r)); i++)
         cli_report("warning", json_get_text(json_array_get(report_warnings(r), i), "message"));
     if (!engines && plan->template_dir) {
-        fail(err, ERROR_USAGE, "--template-dir needs an engine report: other viewers read " DATA_FILE);
+        fail(err, ERROR_USAGE,
+             "--template-dir needs an engine report: other viewers read " DATA_FILE);
         return EXIT_BAD_INPUT;
     }
     g_autofree char *name = report_name(plan, engines);

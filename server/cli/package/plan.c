@@ -32,7 +32,8 @@ static bool check_file(const char *path, const char *what, GError **err)
 static bool check_data_file(package_plan *plan, GError **err)
 {
     if (!g_str_equal(base_name(plan->data_file), DATA_FILE))
-        return fail(err, ERROR_USAGE, "%s must be called " DATA_FILE "; rename it", plan->data_file);
+        return fail(err, ERROR_USAGE, "%s must be called " DATA_FILE "; rename it",
+                    plan->data_file);
     g_autofree char *folder = g_path_get_dirname(plan->data_file);
     if (plan->report_dir && !g_str_equal(plan->report_dir, folder))
         return fail(err, ERROR_USAGE,
@@ -73,7 +74,8 @@ static bool check_timestamp(package_plan *plan, GError **err)
     g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(iso, NULL);
     plan->timestamp = time ? g_date_time_format(time, TIMESTAMP_FORMAT) : NULL;
     return g_strcmp0(plan->timestamp, given) == 0 ||
-           fail(err, ERROR_USAGE, "--timestamp %s is not a time in the form YYYYMMDD_HHMMSS", given);
+           fail(err, ERROR_USAGE, "--timestamp %s is not a time in the form YYYYMMDD_HHMMSS",
+                given);
 }
 
 static bool is_report_file(const char *name)

@@ -104,8 +104,8 @@ static void set_layers(json_t *backend, const json_t *layers, const json_t *reco
                                                           : engine_named_layer(layer_name(layer)));
     }
     for (size_t i = 0; !layers && i < json_array_size(records); i++)
-        json_array_append_new(kept,
-                              engine_named_layer(json_get_text(json_array_get(records, i), "name")));
+        json_array_append_new(
+            kept, engine_named_layer(json_get_text(json_array_get(records, i), "name")));
     if (json_array_size(kept) < json_array_size(layers))
         backend_say(backend, "info", "shape-profiles",
                     "%zu layers of other shape profiles are left out.",

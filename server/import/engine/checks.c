@@ -5,15 +5,19 @@
 
 #include <math.h>
 
-enum { MAX_ERRORS = 40, TRUSTED_RUN_COUNT = 10, PERCENTAGE_TOLERANCE = 2 };
+enum {
+    MAX_ERRORS = 40,
+    TRUSTED_RUN_COUNT = 10,
+    PERCENTAGE_TOLERANCE = 2
+};
 #define TOTAL_TOLERANCE_MS 0.01
 #define TOTAL_TOLERANCE 0.02
 
 static void add_message(json_t *backend, const char *level, const char *code, const char *message)
 {
-    json_array_append_new(json_object_get(backend, "messages"),
-                          json_pack("{s:s, s:s, s:o}", "level", level, "code", code, "message",
-                                    json_text(message)));
+    json_array_append_new(
+        json_object_get(backend, "messages"),
+        json_pack("{s:s, s:s, s:o}", "level", level, "code", code, "message", json_text(message)));
 }
 
 void backend_say(json_t *backend, const char *level, const char *code, const char *format, ...)
@@ -134,7 +138,8 @@ void check_records(json_t *backend, const char *file, const json_t *records)
 {
     if (json_array_size(records) == 0)
         backend_say(backend, "error", "bad-profile",
-                    "%s holds no list of layer times. Write it with trtexec --exportProfile.", file);
+                    "%s holds no list of layer times. Write it with trtexec --exportProfile.",
+                    file);
     for (size_t i = 0; i < json_array_size(records); i++) {
         const json_t *record = json_array_get(records, i);
         const char *name = json_get_text(record, "name");

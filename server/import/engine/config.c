@@ -8,7 +8,12 @@ static const char *const file_names[] = {"config.json", "tokenizer_config.json",
                                          "preprocessor_config.json", "generation_config.json",
                                          NULL};
 
-typedef enum place { IN_FOLDER, IN_MODEL_HUB, IN_SUBFOLDER, DEEPER } place;
+typedef enum place {
+    IN_FOLDER,
+    IN_MODEL_HUB,
+    IN_SUBFOLDER,
+    DEEPER
+} place;
 
 static place place_of(const engine_file *file)
 {
@@ -59,8 +64,12 @@ static GPtrArray *sorted_configs(const GPtrArray *files)
 
 void config_name_candidates(const GPtrArray *files, name_candidates *candidates)
 {
-    static const char *const keys[] = {"_name_or_path", "name_or_path", "model_name", "model_id",
-                                       "model", "pretrained_model_name_or_path",
+    static const char *const keys[] = {"_name_or_path",
+                                       "name_or_path",
+                                       "model_name",
+                                       "model_id",
+                                       "model",
+                                       "pretrained_model_name_or_path",
                                        "base_model_name_or_path"};
     g_autoptr(GPtrArray) configs = sorted_configs(files);
     for (guint i = 0; i < configs->len; i++) {
@@ -69,7 +78,8 @@ void config_name_candidates(const GPtrArray *files, name_candidates *candidates)
         for (size_t k = 0; !found && k < G_N_ELEMENTS(keys); k++) {
             g_autofree char *evidence =
                 g_strdup_printf("the field %s of %s", keys[k], file->local_name);
-            found = offer_name(candidates, json_get_text(file->contents, keys[k]), "high", evidence);
+            found =
+                offer_name(candidates, json_get_text(file->contents, keys[k]), "high", evidence);
         }
     }
 }
@@ -94,7 +104,8 @@ static bool lists_bert(const json_t *architectures)
 
 static const char *category_of(const json_t *config)
 {
-    static const char *const encoders[] = {"bert", "roberta", "distilbert", "albert", "mpnet", NULL};
+    static const char *const encoders[] = {"bert",   "roberta", "distilbert",
+                                           "albert", "mpnet",   NULL};
     static const char *const decoders[] = {"gpt", "llama", "mistral", "gemma", "decoder", NULL};
     const char *given = json_get_text(config, "model_type");
     g_autofree char *type = g_ascii_strdown(given ? given : "", -1);
@@ -130,9 +141,9 @@ json_t *config_facts(const GPtrArray *files)
     if (!file)
         return NULL;
     g_autofree char *evidence = g_strdup_printf("the model type in %s", file->local_name);
-    json_t *facts = json_pack("{s:o, s:o, s:o}", "path", json_text(file->local_name), "category",
-                              json_text(category_of(file->contents)), "evidence",
-                              json_text(evidence));
+    json_t *facts =
+        json_pack("{s:o, s:o, s:o}", "path", json_text(file->local_name), "category",
+                  json_text(category_of(file->contents)), "evidence", json_text(evidence));
     for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++) {
         int64_t size = json_get_int(file->contents, sizes[i][1]);
         json_object_set_new(facts, sizes[i][0], json_int_or_null(size < 0 ? UNKNOWN : size));

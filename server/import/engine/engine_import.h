@@ -78,7 +78,8 @@ json_t *backend_from_files(const file_group *group, double warm_up_ms);
 void backend_fill(json_t *backend, const json_t *layers, json_t *records, int64_t header_count);
 
 /* runs.c: `level` is that of the message about a file that cannot be used. */
-void backend_add_runs(json_t *backend, const engine_file *times, const char *level, double warm_up_ms);
+void backend_add_runs(json_t *backend, const engine_file *times, const char *level,
+                      double warm_up_ms);
 
 /* analyze_data.c: a backend from one result of a valid document; `extras` may be NULL. */
 json_t *backend_from_result(const json_t *result, const json_t *extras);

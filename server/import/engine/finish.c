@@ -10,8 +10,8 @@
 typedef struct assembly {
     import_job *job;
     const GPtrArray *files;
-    const char *folder;  /* for naming; may be NULL */
-    GPtrArray *backends; /* of json_t */
+    const char *folder;     /* for naming; may be NULL */
+    GPtrArray *backends;    /* of json_t */
     const json_t *imported; /* the first analyze-data.json that gave a backend */
 } assembly;
 
@@ -92,7 +92,8 @@ static void add_file_backends(assembly *a, double warm_up_ms)
     g_autoptr(json_t) engine_files = engine_file_names(a);
     for (guint i = 0; i < groups->len; i++) {
         const file_group *group = groups->pdata[i];
-        if (!group->files[ROLE_LAYERS] && !group->files[ROLE_PROFILE] && !group->files[ROLE_TIMES]) {
+        if (!group->files[ROLE_LAYERS] && !group->files[ROLE_PROFILE] &&
+            !group->files[ROLE_TIMES]) {
             warn_of_unused(a, group->files[ROLE_RUN_FACTS], "no engine has its name.");
             warn_of_unused(a, group->files[ROLE_BUILD_FACTS], "no engine has its name.");
             continue;
@@ -204,10 +205,10 @@ static engine_set *assemble(assembly *a)
 {
     const engine_file *notes = first_file(a, ROLE_NOTES);
     const char *folder = a->imported ? json_get_text(a->imported, "folder") : a->folder;
-    g_autoptr(json_t) document = json_pack(
-        "{s:o, s:o, s:O?, s:o}", "folder", json_text(folder ? base_name(folder) : NULL), "identity",
-        identity_of(a), "notes", notes ? notes->contents : NULL, "backends",
-        list_backends(a->backends));
+    g_autoptr(json_t) document =
+        json_pack("{s:o, s:o, s:O?, s:o}", "folder", json_text(folder ? base_name(folder) : NULL),
+                  "identity", identity_of(a), "notes", notes ? notes->contents : NULL, "backends",
+                  list_backends(a->backends));
     engine_set *set = engine_set_new(document);
     for (size_t i = 0; i < set->count; i++)
         check_joined(&set->backends[i]);
@@ -226,7 +227,8 @@ static const char *first_error(const engine_backend *backend)
 static void pass_on_messages(const engine_backend *backend, report *r)
 {
     if (backend->failed) {
-        report_warn(r, "engine-failed", "Backend %s failed: %s", backend->label, first_error(backend));
+        report_warn(r, "engine-failed", "Backend %s failed: %s", backend->label,
+                    first_error(backend));
         return;
     }
     const json_t *messages = json_object_get(backend->document, "messages");
@@ -234,7 +236,8 @@ static void pass_on_messages(const engine_backend *backend, report *r)
         const json_t *message = json_array_get(messages, i);
         g_autofree char *code = g_strconcat("engine-", json_get_text(message, "code"), NULL);
         if (g_str_equal(json_get_text(message, "level"), "warning"))
-            report_warn(r, code, "Backend %s: %s", backend->label, json_get_text(message, "message"));
+            report_warn(r, code, "Backend %s: %s", backend->label,
+                        json_get_text(message, "message"));
     }
 }
 
@@ -251,7 +254,9 @@ static void pass_on_problems(const assembly *a, const engine_set *set)
 
 static bool fail_with_errors(const engine_set *set, GError **err)
 {
-    enum { MOST_SHOWN = 5 };
+    enum {
+        MOST_SHOWN = 5
+    };
     g_autoptr(GString) causes = g_string_new("no backend is usable.");
     for (size_t i = 0; i < MIN(set->count, MOST_SHOWN); i++)
         g_string_append_printf(causes, " %s", first_error(&set->backends[i]));

@@ -219,21 +219,61 @@ static bool import_damaged(input_file *in, import_job *job, GError **err)
     if (!file || input_is_member(in) || params_get(import_job_options(job), ENGINE_OPTION_FOLDER))
         return file != NULL;
     return fail(err, ERROR_INPUT, "%s",
-                file->problem ? file->problem : "it holds no layers or times as trtexec writes them");
+                file->problem ? file->problem
+                              : "it holds no layers or times as trtexec writes them");
 }
 
-static const importer notes_importer = {"engine-notes", "notes on an engine (analyze.md)", "engine", .companion = true, .sniff = sniff_notes, .import = import_notes};
-static const importer analyze_data_importer = {"analyze-data", "analyze-data.json of a TensorRT report", "engine", .sniff = sniff_analyze_data, .import = import_analyze_data};
-static const importer layers_importer = {"tensorrt-layers", "TensorRT layer information (trtexec --exportLayerInfo)", "engine", .sniff = sniff_layers, .import = import_layers};
-static const importer profile_importer = {"tensorrt-profile", "TensorRT layer profile (trtexec --exportProfile)", "engine", .sniff = sniff_profile, .import = import_profile};
-static const importer times_importer = {"tensorrt-times", "TensorRT inference times (trtexec --exportTimes)", "engine", .sniff = sniff_times, .import = import_times};
-static const importer extras_importer = {"engine-extras", "latencies of a packaged engine report", "engine", .companion = true, .sniff = sniff_extras, .import = import_extras};
-static const importer metadata_importer = {"trex-metadata", "TREx metadata", "engine", .companion = true, .sniff = sniff_metadata, .import = import_metadata};
-const importer model_config_importer = {"model-config", "Hugging Face model configuration", "engine", .companion = true, .sniff = sniff_config, .import = import_config};
-static const importer engine_file_importer = {"tensorrt-engine", "TensorRT engine file", "engine", .companion = true, .sniff = sniff_engine, .import = import_engine};
-const importer damaged_export_importer = {"tensorrt-unknown", "an unreadable TensorRT export", "engine", .companion = true, .sniff = sniff_damaged, .import = import_damaged};
+static const importer notes_importer = {"engine-notes",
+                                        "notes on an engine (analyze.md)",
+                                        "engine",
+                                        .companion = true,
+                                        .sniff = sniff_notes,
+                                        .import = import_notes};
+static const importer analyze_data_importer = {
+    "analyze-data", "analyze-data.json of a TensorRT report", "engine", .sniff = sniff_analyze_data,
+    .import = import_analyze_data};
+static const importer layers_importer = {"tensorrt-layers",
+                                         "TensorRT layer information (trtexec --exportLayerInfo)",
+                                         "engine", .sniff = sniff_layers, .import = import_layers};
+static const importer profile_importer = {
+    "tensorrt-profile", "TensorRT layer profile (trtexec --exportProfile)", "engine",
+    .sniff = sniff_profile, .import = import_profile};
+static const importer times_importer = {"tensorrt-times",
+                                        "TensorRT inference times (trtexec --exportTimes)",
+                                        "engine", .sniff = sniff_times, .import = import_times};
+static const importer extras_importer = {"engine-extras",
+                                         "latencies of a packaged engine report",
+                                         "engine",
+                                         .companion = true,
+                                         .sniff = sniff_extras,
+                                         .import = import_extras};
+static const importer metadata_importer = {
+    "trex-metadata",   "TREx metadata",         "engine",
+    .companion = true, .sniff = sniff_metadata, .import = import_metadata};
+const importer model_config_importer = {"model-config",
+                                        "Hugging Face model configuration",
+                                        "engine",
+                                        .companion = true,
+                                        .sniff = sniff_config,
+                                        .import = import_config};
+static const importer engine_file_importer = {
+    "tensorrt-engine", "TensorRT engine file", "engine",
+    .companion = true, .sniff = sniff_engine,  .import = import_engine};
+const importer damaged_export_importer = {
+    "tensorrt-unknown", "an unreadable TensorRT export", "engine",
+    .companion = true,  .sniff = sniff_damaged,          .import = import_damaged};
 
-static const importer *const importers[] = {&notes_importer, &analyze_data_importer, &layers_importer, &profile_importer, &times_importer, &extras_importer, &metadata_importer, &model_config_importer, &engine_file_importer, &damaged_export_importer, NULL};
+static const importer *const importers[] = {&notes_importer,
+                                            &analyze_data_importer,
+                                            &layers_importer,
+                                            &profile_importer,
+                                            &times_importer,
+                                            &extras_importer,
+                                            &metadata_importer,
+                                            &model_config_importer,
+                                            &engine_file_importer,
+                                            &damaged_export_importer,
+                                            NULL};
 
 extern const importer_family engine_importers;
 const importer_family engine_importers = {importers, engine_finish};

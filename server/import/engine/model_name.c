@@ -1,9 +1,14 @@
-/* Finds a model's name and components in what the user gave, its config, and folder and file names. */
+/* Finds a model's name and components in what the user gave, its config, and folder and file names.
+ */
 #include "engine_import.h"
 
 #include "perfdeck/base/files.h"
 
-enum { MAX_NAME_WORDS = 16, MAX_COMPONENT_WORDS = 8, MIN_LONE_WORD = 3 };
+enum {
+    MAX_NAME_WORDS = 16,
+    MAX_COMPONENT_WORDS = 8,
+    MIN_LONE_WORD = 3
+};
 
 /* Word lists have a space on either side of each word. */
 static const char stop_words[] =
@@ -75,7 +80,8 @@ static bool makes_a_name(const GPtrArray *words)
     if (only_versions)
         return false;
     const char *first = words->pdata[0];
-    return words->len > 1 ? has_real_word : strlen(first) >= MIN_LONE_WORD || g_str_equal(first, "t5");
+    return words->len > 1 ? has_real_word
+                          : strlen(first) >= MIN_LONE_WORD || g_str_equal(first, "t5");
 }
 
 char *clean_model_name(const char *value)

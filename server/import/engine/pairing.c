@@ -59,7 +59,8 @@ static uint64_t name_set_hash(const engine_file *file)
     uint64_t sum = 0;
     for (size_t i = 0; i < json_array_size(list); i++) {
         const json_t *item = json_array_get(list, i);
-        const char *name = file->role == ROLE_LAYERS ? layer_name(item) : json_get_text(item, "name");
+        const char *name =
+            file->role == ROLE_LAYERS ? layer_name(item) : json_get_text(item, "name");
         if (name && g_hash_table_add(seen, (char *)name))
             sum += XXH3_64bits(name, strlen(name));
     }

@@ -12,8 +12,11 @@ typedef struct series_source {
 } series_source;
 
 static const series_source sources[] = {
-    {"latency", "latencyMs"}, {"compute", "computeMs"}, {"h2d", "h2dMs"},
-    {"d2h", "d2hMs"},         {"enqueue", "endEnqMs", "startEnqMs"},
+    {"latency", "latencyMs"},
+    {"compute", "computeMs"},
+    {"h2d", "h2dMs"},
+    {"d2h", "d2hMs"},
+    {"enqueue", "endEnqMs", "startEnqMs"},
 };
 
 static double figure(const json_t *records, size_t index, const char *key)
@@ -24,8 +27,9 @@ static double figure(const json_t *records, size_t index, const char *key)
 /* The records to leave out. Versions up to 8.4 write the warm-up runs too. */
 static double warm_up_end_ms(const json_t *records, double warm_up_ms)
 {
-    bool has_warm_up = figure(records, 0, "startComputeMs") < warm_up_ms &&
-                       figure(records, json_array_size(records) - 1, "startComputeMs") >= warm_up_ms;
+    bool has_warm_up =
+        figure(records, 0, "startComputeMs") < warm_up_ms &&
+        figure(records, json_array_size(records) - 1, "startComputeMs") >= warm_up_ms;
     return has_warm_up ? warm_up_ms : -INFINITY;
 }
 

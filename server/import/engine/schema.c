@@ -12,9 +12,9 @@ typedef enum value_type {
     NULLABLE = 1 << 7,
 } value_type;
 
-static const char *const type_names[] = {"a string",  "an integer", "an integer of 0 or more",
-                                         "a number",  "a boolean",  "an object",
-                                         "an array",  "null"};
+static const char *const type_names[] = {"a string", "an integer", "an integer of 0 or more",
+                                         "a number", "a boolean",  "an object",
+                                         "an array", "null"};
 
 typedef struct rule rule;
 
@@ -24,7 +24,9 @@ typedef struct member {
     bool optional;
 } member;
 
-enum { MAX_MEMBER_LISTS = 3 };
+enum {
+    MAX_MEMBER_LISTS = 3
+};
 
 struct rule {
     unsigned types;
@@ -52,7 +54,8 @@ static const rule boolean = {BOOLEAN};
 static const rule strings = {ARRAY, .items = &string};
 static const rule numbers = {ARRAY, .items = &number};
 static const rule ids = {ARRAY, .items = &(const rule){INTEGER | STRING}};
-static const rule sureness = {STRING, .choices = (const char *const[]){"low", "medium", "high", NULL}};
+static const rule sureness = {STRING,
+                              .choices = (const char *const[]){"low", "medium", "high", NULL}};
 
 static const member tensor_members[] = {
     {"Name", &string},
@@ -118,9 +121,9 @@ static const member record_members[] = {
     {0},
 };
 
-static const rule breakdown = {
-    ARRAY, .items = CLOSED({"name", &string}, {"count", &count}, {"time_ms", &number},
-                           {"percentage", &number})};
+static const rule breakdown = {ARRAY,
+                               .items = CLOSED({"name", &string}, {"count", &count},
+                                               {"time_ms", &number}, {"percentage", &number})};
 
 static const member layer_result_members[] = {
     {"layers", ARRAY_OF(&layer)},
@@ -159,20 +162,21 @@ static const member validation_members[] = {
 
 #define RESULT_HEAD(status, ...)                                                                   \
     MEMBERS({"label", &string},                                                                    \
-            {"validation", &(const rule){OBJECT, .members = {MEMBERS({"status", ONE_OF(status)},   \
-                                                                     {"analysis_mode",             \
-                                                                      ONE_OF(__VA_ARGS__)}),       \
-                                                             validation_members}}})
+            {"validation",                                                                         \
+             &(const rule){OBJECT, .members = {MEMBERS({"status", ONE_OF(status)},                 \
+                                                       {"analysis_mode", ONE_OF(__VA_ARGS__)}),    \
+                                               validation_members}}})
 
 static const rule layer_result = {
-    OBJECT, .members = {RESULT_HEAD("passed", "layer_only", "layer_profile"), layer_result_members}};
-static const rule profile_result = {OBJECT, .members = {RESULT_HEAD("passed", "layer_profile"),
-                                                        layer_result_members,
-                                                        profile_result_members}};
+    OBJECT,
+    .members = {RESULT_HEAD("passed", "layer_only", "layer_profile"), layer_result_members}};
+static const rule profile_result = {OBJECT,
+                                    .members = {RESULT_HEAD("passed", "layer_profile"),
+                                                layer_result_members, profile_result_members}};
 static const rule failed_result = {
-    OBJECT, .members = {RESULT_HEAD("failed", "unusable"),
-                        MEMBERS({"layer_count", &count, OPTIONAL},
-                                {"profile_count", &count, OPTIONAL})}};
+    OBJECT,
+    .members = {RESULT_HEAD("failed", "unusable"),
+                MEMBERS({"layer_count", &count, OPTIONAL}, {"profile_count", &count, OPTIONAL})}};
 
 static const rule *shape_of_result(const json_t *result)
 {

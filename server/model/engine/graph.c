@@ -4,7 +4,10 @@
 #include "perfdeck/base/stats.h"
 
 /* Writers and readers of one name multiply. Real engines have about one link for each input. */
-enum { MAX_LINKS_PER_INPUT = 64, FREE_LINKS = 100000 };
+enum {
+    MAX_LINKS_PER_INPUT = 64,
+    FREE_LINKS = 100000
+};
 
 typedef struct tensor_use {
     GArray *writers; /* of uint32_t */

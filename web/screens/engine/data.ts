@@ -86,9 +86,11 @@ export interface GroupRow {
 
 const NS_PER_MS = 1e6;
 
-export const formatMs = (ms: Figure) => formatDuration(typeof ms === "number" ? ms * NS_PER_MS : ms);
+export const formatMs = (ms: Figure) =>
+  formatDuration(typeof ms === "number" ? ms * NS_PER_MS : ms);
 
-export const useEngine = (reportId: string) => useResource<EngineView>(viewPath(reportId, "engine"));
+export const useEngine = (reportId: string) =>
+  useResource<EngineView>(viewPath(reportId, "engine"));
 
 /** A server sends one backend; an exported file holds each reply once, for all of them. */
 const backendQuery = ({ backend }: Subject) => (source.live ? { backend: backend.label } : {});

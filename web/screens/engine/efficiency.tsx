@@ -35,7 +35,11 @@ function Totals({ totals }: { totals: TotalsRow }) {
       <Card
         label="Reformats"
         value={formatPercent(totals.reformat_share)}
-        note={totals.reformat_ms === null ? reformats : `${formatMs(totals.reformat_ms)} in ${reformats}`}
+        note={
+          totals.reformat_ms === null
+            ? reformats
+            : `${formatMs(totals.reformat_ms)} in ${reformats}`
+        }
       />
       <Card label="Weights" value={formatBytes(totals.weight_bytes)} note="without biases" />
       <Card

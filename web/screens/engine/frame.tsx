@@ -56,9 +56,11 @@ function BackendBar({ engine, backend }: { engine: EngineView; backend: Backend 
         <Badge tone="info">{backend.label}</Badge>
       )}
       <strong>{name ?? "Unnamed model"}</strong>
-      {components.filter((component) => component !== name).map((component) => (
-        <Badge key={component}>{component}</Badge>
-      ))}
+      {components
+        .filter((component) => component !== name)
+        .map((component) => (
+          <Badge key={component}>{component}</Badge>
+        ))}
       {backend.status !== "failed" && <span class="muted">{keyFigures(backend).join(" · ")}</span>}
       <span class="push-right">
         <Badge tone={STATUS_TONES[backend.status] ?? "warn"}>{backend.status}</Badge>
@@ -80,7 +82,11 @@ export function forBackend(View: ComponentType<Subject & TabProps>): ComponentTy
           {backend.status === "failed" ? (
             <Empty title="This backend has nothing to show">Its errors are listed above.</Empty>
           ) : (
-            <View key={backend.label} {...{ ...props, engine, backend }} reportId={props.report.id} />
+            <View
+              key={backend.label}
+              {...{ ...props, engine, backend }}
+              reportId={props.report.id}
+            />
           )}
         </>
       );

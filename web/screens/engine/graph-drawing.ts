@@ -67,7 +67,8 @@ function strokeEdges(context: Context, scene: Scene, edges: Edge[], color: strin
 
 /** The end of a path says more than its start. */
 function captionOf(context: Context, node: GraphNode, width: number): string {
-  if (node.operations) return fitLabel(context, node.operations.replace(/\B(?=[A-Z])/g, " "), width);
+  if (node.operations)
+    return fitLabel(context, node.operations.replace(/\B(?=[A-Z])/g, " "), width);
   const backwards = (text: string) => [...text].reverse().join("");
   return backwards(fitLabel(context, backwards(node.name), width));
 }
@@ -136,7 +137,8 @@ export function drawGraph(context: Context, scene: Scene): void {
   const [firstColumn, lastColumn] = [columnAt(0), columnAt(context.canvas.clientWidth)];
   layout.rows.forEach((row, index) => {
     const column = layout.columns[index];
-    const inView = row >= firstRow && row <= lastRow && column >= firstColumn && column <= lastColumn;
+    const inView =
+      row >= firstRow && row <= lastRow && column >= firstColumn && column <= lastColumn;
     if (inView) drawNode(context, scene, index);
   });
   if (view.nodes[selected]) drawSelection(context, scene);

@@ -44,7 +44,9 @@ export function GroupBars({ subject, table, by }: GroupBarsProps) {
       color: colorOf(group.name),
     }));
     const format = layerSum === null ? formatCount : formatMs;
-    return <BarList parts={parts} format={format} total={layerSum ?? subject.backend.layer_count} />;
+    return (
+      <BarList parts={parts} format={format} total={layerSum ?? subject.backend.layer_count} />
+    );
   }
   return (
     <Panel title={`${layerSum === null ? "Layers" : "Time"} by ${by}`}>

@@ -3,7 +3,8 @@ import DOMPurify from "dompurify";
 import { marked } from "marked";
 import { useMemo } from "preact/hooks";
 
-const ALLOWED_TAGS = `a b blockquote br code del em h1 h2 h3 h4 h5 h6 hr i li ol p pre strong sub sup
+const ALLOWED_TAGS =
+  `a b blockquote br code del em h1 h2 h3 h4 h5 h6 hr i li ol p pre strong sub sup
   table tbody td th thead tr ul`.split(/\s+/);
 
 function toSafeHtml(markdown: string): string {

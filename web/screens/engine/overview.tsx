@@ -106,7 +106,9 @@ export function Overview(props: Subject & TabProps) {
           <Panel title="Leads" about="most promising first">
             <Leads backend={backend} />
           </Panel>
-          {backend.detailed && <GroupBars subject={props} table="engine-precisions" by="precision" />}
+          {backend.detailed && (
+            <GroupBars subject={props} table="engine-precisions" by="precision" />
+          )}
         </div>
         {backend.detailed && (
           <Panel title={backend.status === "validated" ? "Time by type" : "Layers by type"}>

@@ -21,7 +21,10 @@ function describeTensor({ Name, Dimensions, ...rest }: Source): string {
 function tensorFacts(source: Source): Fact[] {
   return Object.entries(TENSOR_LISTS).flatMap(([key, title]) => {
     const tensors: Source[] = Array.isArray(source[key]) ? source[key] : [];
-    return tensors.map((tensor, index): Fact => [`${title} ${index}`, describeTensor(tensor ?? {})]);
+    return tensors.map((tensor, index): Fact => [
+      `${title} ${index}`,
+      describeTensor(tensor ?? {}),
+    ]);
   });
 }
 

@@ -68,7 +68,9 @@ function Pairs({ reportId, base, changed }: PairsProps) {
     () => pairs.data && withRows(pairs.data, (row) => !filter || row[`${filter}_changed`] === true),
     [pairs.data, filter],
   );
-  const change = (row: Row) => <span class={CHANGE_TONES[String(row.change)]}>{`${row.change ?? ""}`}</span>;
+  const change = (row: Row) => (
+    <span class={CHANGE_TONES[String(row.change)]}>{`${row.change ?? ""}`}</span>
+  );
   return (
     <Loaded resource={{ ...pairs, data: shown }}>
       {(table) => (
@@ -113,7 +115,7 @@ function Backends({ report, engine }: TabProps & { engine: EngineView }) {
   const options = labels.map((label) => ({ value: label, title: label }));
   const choose = (first: string, second: string) =>
     setParams(first === second ? { base: changed, new: base } : { base: first, new: second });
-  
+
   const parts = [...times].map(([label, value], at) => ({ label, value, color: seriesColor(at) }));
   const choices = (
     <>

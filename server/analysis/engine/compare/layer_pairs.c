@@ -5,7 +5,9 @@
 #include "perfdeck/base/sequence.h"
 
 /* A node that is part of more layers than this identifies none of them. */
-enum { MAX_LAYERS_OF_A_NODE = 8 };
+enum {
+    MAX_LAYERS_OF_A_NODE = 8
+};
 
 typedef struct pairing {
     const study *base, *changed;
@@ -132,7 +134,8 @@ typedef struct candidate {
 } candidate;
 
 /* `latest[c]` is where changed row c last got a candidate, so that repeats are counted together. */
-static void add_candidates(const pairing *p, uint32_t base, bool is_first_node, const GArray *rows, GArray *candidates, uint32_t *latest)
+static void add_candidates(const pairing *p, uint32_t base, bool is_first_node, const GArray *rows,
+                           GArray *candidates, uint32_t *latest)
 {
     for (guint k = 0; rows && rows->len <= MAX_LAYERS_OF_A_NODE && k < rows->len; k++) {
         uint32_t changed = g_array_index(rows, uint32_t, k);
@@ -143,9 +146,10 @@ static void add_candidates(const pairing *p, uint32_t base, bool is_first_node, 
             known->shared_nodes++;
             continue;
         }
-        candidate fresh = {base, changed, 1,
-                           g_str_equal(p->base->rows[base].layer->kind,
-                                       p->changed->rows[changed].layer->kind), is_first_node};
+        candidate fresh = {
+            base, changed, 1,
+            g_str_equal(p->base->rows[base].layer->kind, p->changed->rows[changed].layer->kind),
+            is_first_node};
         latest[changed] = candidates->len;
         g_array_append_val(candidates, fresh);
     }
@@ -170,7 +174,8 @@ static void pair_by_nodes(pairing *p)
     for (uint32_t i = 0; i < p->base->count; i++) {
         g_auto(GStrv) nodes = p->partner[i] == NONE ? nodes_of(&p->base->rows[i]) : NULL;
         for (GStrv node = nodes; node && *node; node++)
-            add_candidates(p, i, node == nodes, g_hash_table_lookup(index, *node), candidates, latest);
+            add_candidates(p, i, node == nodes, g_hash_table_lookup(index, *node), candidates,
+                           latest);
     }
     g_array_sort(candidates, compare_candidates);
     for (guint i = 0; i < candidates->len; i++) {
@@ -223,7 +228,8 @@ static void pair_by_signature(pairing *p)
             add_leftover(&(leftovers){changed_rows, changed_ids}, p->changed, i, known);
 
     /* Past the aligner's limit they stay unpaired, and the differences still add up. */
-    g_autoptr(GArray) aligned = sequence_align(sequence_of(base_ids), sequence_of(changed_ids), NULL);
+    g_autoptr(GArray) aligned =
+        sequence_align(sequence_of(base_ids), sequence_of(changed_ids), NULL);
     for (guint i = 0; aligned && i < aligned->len; i++) {
         aligned_pair row = g_array_index(aligned, aligned_pair, i);
         if (row.a != NONE && row.b != NONE)

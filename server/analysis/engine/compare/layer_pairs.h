@@ -17,6 +17,10 @@ typedef struct layer_pair {
 GArray *pair_layers(const study *base, const study *changed);
 
 /* Which pairs a table shows. */
-typedef enum pair_filter { PAIRS_ALL, PAIRS_CHANGED_PRECISION, PAIRS_CHANGED_TACTIC } pair_filter;
+typedef enum pair_filter {
+    PAIRS_ALL,
+    PAIRS_CHANGED_PRECISION,
+    PAIRS_CHANGED_TACTIC
+} pair_filter;
 
 table *table_of_pairs(const char *name, const GArray *pairs, pair_filter filter);

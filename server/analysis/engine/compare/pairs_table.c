@@ -33,7 +33,8 @@ static side side_of(const layer_figures *row)
         return (side){.ms = NAN};
     const engine_layer *layer = row->layer;
     /* Old versions often give a tactic only as a number. */
-    const char *tactic = *layer->tactic ? layer->tactic : json_get_text(layer->source, "TacticValue");
+    const char *tactic =
+        *layer->tactic ? layer->tactic : json_get_text(layer->source, "TacticValue");
     return (side){layer->name, row->precision, tensor_format(json_array_get(layer->inputs, 0)),
                   tactic, layer->average_ms};
 }

@@ -2,8 +2,8 @@
 #include "../study.h"
 
 const char *const tag_names[TAG_COUNT] = {
-    "kgen", "matmul/gemm",        "attention",           "sdpa",
-    "shape/cast/dynamic", "layernorm/reduction", "activation", "other",
+    "kgen",       "matmul/gemm", "attention", "sdpa", "shape/cast/dynamic", "layernorm/reduction",
+    "activation", "other",
 };
 
 #define IS_ONE_OF(string, ...) g_strv_contains((const char *const[]){__VA_ARGS__, NULL}, string)
@@ -102,7 +102,8 @@ static void set_tags(layer_figures *row, const layer_text *t, bool mha)
 {
     bool *tags = row->tags;
     tags[TAG_KGEN] = g_str_equal(t->type, "kgen");
-    tags[TAG_MATMUL] = g_str_equal(t->type, "gemm") || MENTIONS(t->all, "matmul", "matrix_multiply");
+    tags[TAG_MATMUL] =
+        g_str_equal(t->type, "gemm") || MENTIONS(t->all, "matmul", "matrix_multiply");
     tags[TAG_ATTENTION] = mha || MENTIONS(t->all, "attention", "flash");
     tags[TAG_SDPA] = MENTIONS(t->all, "scaled_dot_product_attention");
     tags[TAG_SHAPE] = IS_ONE_OF(t->type, "shape_call", "trainstation") ||
@@ -159,8 +160,11 @@ static bool is_reformat_layer(const engine_layer *layer, const char *type)
 
 static bool fuses_qkv(const layer_text *t)
 {
-    enum { PROJECTIONS = 3 };
-    if (strstr(t->described, "query") && strstr(t->described, "key") && strstr(t->described, "value"))
+    enum {
+        PROJECTIONS = 3
+    };
+    if (strstr(t->described, "query") && strstr(t->described, "key") &&
+        strstr(t->described, "value"))
         return true;
     return occurrences(t->name, "+") >= PROJECTIONS - 1 &&
            occurrences(t->described, "matmul") + occurrences(t->described, "matrix_multiply") >=
@@ -184,9 +188,9 @@ void classify_layer(layer_figures *row)
     row->reformat = is_reformat_layer(row->layer, t.type);
     row->convolution = row->working && g_str_equal(row->layer->kind, "Convolution");
     row->fused_qkv = fuses_qkv(&t);
-    row->fused_attention = (mha && row->tags[TAG_KGEN]) ||
-                           MENTIONS(t.described, "scaled_dot_product_attention", "fmha",
-                                    "flash_attention", "flashattention");
+    row->fused_attention =
+        (mha && row->tags[TAG_KGEN]) || MENTIONS(t.described, "scaled_dot_product_attention",
+                                                 "fmha", "flash_attention", "flashattention");
     row->tensor_cores = tensor_cores_of(t.tactic);
     layer_text_clear(&t);
 }

@@ -18,7 +18,8 @@ static void read_signs(text_signs *signs, const char *string)
     for (const char *at = strstr(lower, block_mark); at; at = strstr(at + 1, block_mark)) {
         const char *digits = at + strlen(block_mark);
         int64_t number;
-        if (text_to_int((text){digits, strspn(digits, "0123456789")}, &number) && number < INT32_MAX)
+        if (text_to_int((text){digits, strspn(digits, "0123456789")}, &number) &&
+            number < INT32_MAX)
             signs->block_count = MAX(signs->block_count, number + 1);
     }
 }

@@ -3,9 +3,19 @@
 #include "../study.h"
 
 #define TINY_KERNEL_MS 0.005
-enum { MIN_TINY_KERNELS = 20, HOTSPOT_PERCENT = 10, MODERATE_HOTSPOT_PERCENT = 5 };
-enum { PARTITION_SCORE = 35 };
-enum { LONGEST_NAME = 96, NAME_HEAD = 45, NAME_TAIL = 48 };
+enum {
+    MIN_TINY_KERNELS = 20,
+    HOTSPOT_PERCENT = 10,
+    MODERATE_HOTSPOT_PERCENT = 5
+};
+enum {
+    PARTITION_SCORE = 35
+};
+enum {
+    LONGEST_NAME = 96,
+    NAME_HEAD = 45,
+    NAME_TAIL = 48
+};
 
 /* A lead that is raised when some layers take a large enough share of the time. */
 typedef struct share_rule {
@@ -59,16 +69,25 @@ static const share_rule kernel_rules[] = {
       "Look at the slowest generated kernels for casts, transposes and residual additions that "
       "keep them from fusing with a neighbouring matrix product.",
       .filter = "kgen"},
-     is_plain_kgen, "generated pointwise or reduction kernel", .min_percentage = 25, .bonus = 8},
+     is_plain_kgen,
+     "generated pointwise or reduction kernel",
+     .min_percentage = 25,
+     .bonus = 8},
     {{"shape-overhead", "Dynamic shape/cast overhead is visible", "medium",
       "Build with fixed shapes, or with equal minimum and maximum shapes, and remove casts from "
       "the exported model.",
       .filter = "shape/cast/dynamic"},
-     handles_shapes, "shape, cast or copy layer", .min_percentage = 3, .bonus = 15},
+     handles_shapes,
+     "shape, cast or copy layer",
+     .min_percentage = 3,
+     .bonus = 15},
     {{"tiny-kernels", "Many tiny kernels add up", "medium",
       "Launch cost dominates such kernels: try --useCudaGraph, a larger batch, or a model that "
       "fuses better."},
-     is_tiny, "sub-5-microsecond layer", .min_percentage = 20, .bonus = 5,
+     is_tiny,
+     "sub-5-microsecond layer",
+     .min_percentage = 20,
+     .bonus = 5,
      .min_count = MIN_TINY_KERNELS},
 };
 
@@ -77,25 +96,36 @@ static const block_rule block_rules[] = {
       "Export the three projections of each block with one input and one precision, so that they "
       "become one matrix product.",
       .filter = "matmul/gemm"},
-     has_fused_qkv, "fused Q/K/V projection", .base_score = 30, .score_per_block = 3},
+     has_fused_qkv,
+     "fused Q/K/V projection",
+     .base_score = 30,
+     .score_per_block = 3},
     {{"attention-fusion", "Fused attention is not obvious from layer names", "low",
       "See whether attention runs as separate matrix products and a softmax. If so, check that its "
       "head size, mask and precision are ones that TensorRT fuses.",
       .filter = "attention"},
-     has_fused_attention, "fused attention layer", .base_score = 18, .score_per_block = 2},
+     has_fused_attention,
+     "fused attention layer",
+     .base_score = 18,
+     .score_per_block = 2},
 };
 
 static const share_rule precision_rules[] = {
     {{"gemm-tensor-cores", "Some GEMM tactics do not look Tensor Core based", "medium",
       "Let these layers run in FP16, BF16 or TF32, with sizes that are multiples of 8.",
       .filter = "matmul/gemm"},
-     is_gemm_without_tensor_cores, "non-Tensor-Core matrix product", .min_percentage = 5,
+     is_gemm_without_tensor_cores,
+     "non-Tensor-Core matrix product",
+     .min_percentage = 5,
      .bonus = 10},
     {{"reformat-overhead", "Reformat overhead is significant", "high",
       "Reformats copy a tensor between precisions or layouts. Give neighbouring layers one "
       "precision, move Q/DQ nodes to where they fuse, and match the input and output formats.",
       .filter = "reformat"},
-     is_reformat, "reformat layer", .min_percentage = 5, .bonus = 15},
+     is_reformat,
+     "reformat layer",
+     .min_percentage = 5,
+     .bonus = 15},
 };
 
 char *name_in_prose(const char *name)
@@ -118,7 +148,10 @@ static void raise_lead(lead_list *list, lead found, double score, double percent
 
 static void check_hotspot(lead_list *list, const study *s)
 {
-    enum { HOTSPOT_BONUS = 30, MODERATE_BONUS = 12 };
+    enum {
+        HOTSPOT_BONUS = 30,
+        MODERATE_BONUS = 12
+    };
     const engine_layer *top = NULL;
     for (uint32_t i = 0; i < s->count; i++)
         if (s->rows[i].layer->percentage > (top ? top->percentage : -1))
@@ -126,9 +159,9 @@ static void check_hotspot(lead_list *list, const study *s)
     if (!top)
         return;
     if (top->percentage < MODERATE_HOTSPOT_PERCENT) {
-        json_array_append_new(list->positives,
-                              json_sprintf("No layer stands out: the slowest takes %.1f%%.",
-                                           top->percentage));
+        json_array_append_new(
+            list->positives,
+            json_sprintf("No layer stands out: the slowest takes %.1f%%.", top->percentage));
         return;
     }
     bool strong = top->percentage >= HOTSPOT_PERCENT;
@@ -179,8 +212,9 @@ static void check_partitions(lead_list *list, const study *s)
     if (count == 1)
         json_array_append_new(list->positives, json_string("The model is one partition."));
     if (count > 1)
-        raise_lead(list, partitions, PARTITION_SCORE, NAN,
-                   g_strdup_printf("The layers belong to %s partitions.", format_count(count).text));
+        raise_lead(
+            list, partitions, PARTITION_SCORE, NAN,
+            g_strdup_printf("The layers belong to %s partitions.", format_count(count).text));
 }
 
 static int compare_scores(const void *a, const void *b)
@@ -226,10 +260,10 @@ json_t *leads_to_json(const lead_list *list)
     json_t *issues = json_array();
     for (guint i = 0; i < list->leads->len; i++) {
         const lead *found = &g_array_index(list->leads, lead, i);
-        json_array_append_new(issues, json_pack("{s:f, s:s, s:o, s:s, s:s}", "score", found->score,
-                                                "title", found->title, "evidence",
-                                                json_text(found->evidence), "next_check",
-                                                found->next_check, "confidence", found->confidence));
+        json_array_append_new(
+            issues, json_pack("{s:f, s:s, s:o, s:s, s:s}", "score", found->score, "title",
+                              found->title, "evidence", json_text(found->evidence), "next_check",
+                              found->next_check, "confidence", found->confidence));
     }
     return issues;
 }

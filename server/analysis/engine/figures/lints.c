@@ -1,7 +1,11 @@
 /* Layers that are built in a way that is known to be slow. */
 #include "../study.h"
 
-enum { IMAGE_CHANNELS = 4, NARROW_ALIGNMENT = 16, WIDE_ALIGNMENT = 8 };
+enum {
+    IMAGE_CHANNELS = 4,
+    NARROW_ALIGNMENT = 16,
+    WIDE_ALIGNMENT = 8
+};
 
 const lint_text lint_texts[LINT_COUNT] = {
     [LINT_NO_TENSOR_CORE] = {"no-tensor-core",

@@ -43,16 +43,15 @@ static void add_backend(table *t, const study *s)
     const engine_backend *backend = s->backend;
     work_totals work = total_work(s);
     layer_group reformats = total_of(s, is_reformat);
-    TABLE_ADD(t, cell_borrowed(backend->label), cell_borrowed(backend_status(backend)),
-              cell_int(s->count > 0 ? (int64_t)backend->layer_count : UNKNOWN),
-              cell_real(stats_of_runs(latency_series(backend)).median),
-              cell_real(backend->layer_sum_ms), cell_real(reformats.percentage),
-              cell_real(json_get_real(backend->runs, "throughput")),
-              cell_rounded(work.weight_bytes), cell_rounded(work.activation_bytes),
-              cell_rounded(work.macs), cell_rounded(batch_size_of(backend)),
-              cell_int(backend->run_count),
-              cell_int(backend->detailed || backend->profiled ? reformats.count : UNKNOWN),
-              cell_real(reformats.average_ms));
+    TABLE_ADD(
+        t, cell_borrowed(backend->label), cell_borrowed(backend_status(backend)),
+        cell_int(s->count > 0 ? (int64_t)backend->layer_count : UNKNOWN),
+        cell_real(stats_of_runs(latency_series(backend)).median), cell_real(backend->layer_sum_ms),
+        cell_real(reformats.percentage), cell_real(json_get_real(backend->runs, "throughput")),
+        cell_rounded(work.weight_bytes), cell_rounded(work.activation_bytes),
+        cell_rounded(work.macs), cell_rounded(batch_size_of(backend)), cell_int(backend->run_count),
+        cell_int(backend->detailed || backend->profiled ? reformats.count : UNKNOWN),
+        cell_real(reformats.average_ms));
 }
 
 static table *backends_table(const report *r, const params *p, GError **err)
@@ -127,6 +126,6 @@ static table *latency_table(const report *r, const params *p, GError **err)
     return fill_by_backend(TABLE_NEW("engine-latency", latency_columns), add_latencies, r, p, err);
 }
 
-const analysis engine_latency_table = {"engine-latency", "A measure of the times file, over all runs",
-                                       backend_parameters, .available = has_engine_runs,
-                                       .table = latency_table};
+const analysis engine_latency_table = {
+    "engine-latency", "A measure of the times file, over all runs", backend_parameters,
+    .available = has_engine_runs, .table = latency_table};
