@@ -50,3 +50,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(run, run_clear)
 
 /* What the names of a report's inputs have in common, to g_free(); NULL when that says nothing. */
 char *shared_name(const GPtrArray *originals);
+
+/* NULL without one. */
+const original *first_input(const GPtrArray *originals);

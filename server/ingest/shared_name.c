@@ -33,3 +33,11 @@ char *shared_name(const GPtrArray *originals)
         size--;
     return size >= SHORTEST_NAME ? g_strndup(parts[0], size) : NULL;
 }
+
+const original *first_input(const GPtrArray *originals)
+{
+    for (unsigned i = 0; i < originals->len; i++)
+        if (((const original *)originals->pdata[i])->role == ROLE_INPUT)
+            return originals->pdata[i];
+    return NULL;
+}

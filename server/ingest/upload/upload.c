@@ -75,14 +75,6 @@ static bool copy_mappings(upload *u, GError **err)
     return true;
 }
 
-static const original *first_input(const GPtrArray *originals)
-{
-    for (unsigned i = 0; i < originals->len; i++)
-        if (((const original *)originals->pdata[i])->role == ROLE_INPUT)
-            return originals->pdata[i];
-    return NULL;
-}
-
 static bool close_files(upload *u, GError **err)
 {
     if (!first_input(u->files.originals))

@@ -14,7 +14,7 @@ json_t *analyse_job(const GPtrArray *originals, const json_t *options, const cha
 json_t *analyse_task(const json_t *job, const settings *s, GError **err);
 
 /* Tells what each of `paths` is from its first bytes. Gives, in the same order, objects with
- * `format`, `kind`, `companion`, `rank`, `world_size` and `references`, or `problem`, or nothing. */
+ * `format`, `kind`, `companion`, `rank` and `world_size`, or with `problem`, or empty. */
 json_t *classify_job(const GPtrArray *paths);
 json_t *classify_task(const json_t *job, const settings *s, GError **err);
 

@@ -12,7 +12,7 @@ CREATE TABLE reports (
     time_given INTEGER NOT NULL DEFAULT 0,
     received_ms INTEGER NOT NULL,
     status TEXT NOT NULL,                      -- queued, analysing, ready or failed
-    missing INTEGER NOT NULL DEFAULT 0,        -- its files have gone from the watched folder
+    missing INTEGER NOT NULL DEFAULT 0,        -- 0, or the second when its watched files went
     expired INTEGER NOT NULL DEFAULT 0,        -- retention removed its files
     kinds TEXT NOT NULL DEFAULT '[]',          -- JSON
     search TEXT NOT NULL DEFAULT '',           -- what `q` looks through, case-folded
