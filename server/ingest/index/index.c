@@ -168,14 +168,12 @@ static void publish_progress(folder_index *index)
                   g_hash_table_find(t->delayed, is_awaited, NULL);
 }
 
-static void rest(folder_index *index, int64_t until_us)
+static void rest(folder_index *index, int64_t until_us, bool gathering)
 {
     struct pollfd waited[] = {{index->stop_fd, POLLIN}, {index->watched.inotify, POLLIN}};
     int64_t timeout_ms = (until_us - g_get_monotonic_time()) / G_TIME_SPAN_MILLISECOND + 1;
-    if (poll(waited, G_N_ELEMENTS(waited), (int)CLAMP(timeout_ms, 0, INT_MAX)) > 0) {
-        index->busy = true;
-        poll(waited, 1, GATHER_MS);
-    }
+    poll(waited, gathering ? 1 : G_N_ELEMENTS(waited),
+         (int)CLAMP(timeout_ms, 0, gathering ? GATHER_MS : INT_MAX));
 }
 
 static void *follow(void *context)
@@ -189,11 +187,11 @@ static void *follow(void *context)
         start_due_rounds(index);
         list_for_a_while(index);
         group_changed_folders(index);
-        tree_read_events(t);
+        bool heard = tree_read_events(t);
         int64_t next_us = tree_release_delayed(t);
         publish_progress(index);
         if (!has_work(index))
-            rest(index, MIN(next_us, MIN(index->next_quick_us, index->next_full_us)));
+            rest(index, MIN(next_us, MIN(index->next_quick_us, index->next_full_us)), heard);
     }
     tree_clear(t);
     return NULL;

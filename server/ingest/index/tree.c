@@ -220,7 +220,7 @@ static void note_writer(folder *f, const struct inotify_event *event)
     }
 }
 
-void tree_read_events(tree *t)
+bool tree_read_events(tree *t)
 {
     _Alignas(struct inotify_event) char buffer[EVENT_BUFFER_BYTES];
     ssize_t size = read(t->inotify, buffer, sizeof buffer);
@@ -235,6 +235,7 @@ void tree_read_events(tree *t)
             note_writer(f, event);
         visit_soon(t, f);
     }
+    return size > 0;
 }
 
 int64_t tree_release_delayed(tree *t)

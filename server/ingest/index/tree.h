@@ -46,8 +46,8 @@ bool tree_forget(tree *t, const char *path, GError **err);
 /* The same for every remembered folder that has not been found again. */
 bool tree_forget_unseen(tree *t, GError **err);
 
-/* Takes in what inotify has to say. It only brings visits forward. */
-void tree_read_events(tree *t);
+/* Takes in what inotify has to say. It only brings visits forward. False if that was nothing. */
+bool tree_read_events(tree *t);
 
 /* Moves the delayed folders whose time has come into `news`. Returns when the next is due. */
 int64_t tree_release_delayed(tree *t);
