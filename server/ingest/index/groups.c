@@ -11,7 +11,12 @@ static bool is_engine_file(const indexed_file *file)
 
 static bool is_package_data(const indexed_file *file)
 {
-    return g_str_equal(file->format, "analyze-data") || g_str_equal(file->format, "engine-extras");
+    return g_str_equal(file->format, "analyze-data");
+}
+
+static bool is_package_extras(const indexed_file *file)
+{
+    return g_str_equal(file->format, "engine-extras");
 }
 
 static bool is_engine_notes(const indexed_file *file)
@@ -90,7 +95,11 @@ static void group_engines(grouping *g)
 {
     unsigned first = g->groups->len;
     g_autoptr(GPtrArray) notes = take(g->left, is_engine_notes);
-    g_ptr_array_add(g->groups, take(g->left, is_package_data));
+    g_autoptr(GPtrArray) packaged = take(g->left, is_package_data);
+    g_autoptr(GPtrArray) extras = take(g->left, is_package_extras);
+    add_alone(g, packaged);
+    if (packaged->len == 1)
+        share_with_groups(g, first, extras);
     GPtrArray *exported = take(g->left, is_engine_file);
     if (exported->len > 0)
         load_into(g, exported,
