@@ -54,3 +54,12 @@ typedef struct device_time {
 
 /* `activities` are of one device, by start. */
 device_time device_time_of(const trace *t, const uint32_t *activities, uint32_t count);
+
+/* Adds every figure but the start. */
+void device_time_add(device_time *sum, const device_time *part);
+
+/* Whether two of trace.devices are recordings of one GPU; such are neighbours. */
+bool same_gpu(const trace *t, uint32_t device, uint32_t other);
+
+/* The lowest rank's busiest device, or NONE without any. */
+uint32_t trace_default_device(const trace *t);

@@ -54,6 +54,7 @@ text trace_interned(const trace_builder *b, string_id id); /* until the next tra
 uint32_t trace_add_process(trace_builder *b, const char *file_name);
 process_draft *trace_process_draft(trace_builder *b, uint32_t process); /* lasts as long as `b` */
 uint32_t trace_process_count(const trace_builder *b);
+bool trace_process_has_events(const trace_builder *b, uint32_t process);
 
 /* These return the same number for the same arguments. They hash, so hot loops should cache. */
 uint32_t trace_thread_for(trace_builder *b, uint32_t process, text pid, text tid);

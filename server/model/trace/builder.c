@@ -108,6 +108,20 @@ uint32_t trace_process_count(const trace_builder *b)
     return b->processes->len;
 }
 
+static bool any_lane_has_events(const GArray *lanes, uint32_t process)
+{
+    for (guint i = 0; i < lanes->len; i++) {
+        if (lane_at(lanes, i)->process == process && lane_at(lanes, i)->events.count)
+            return true;
+    }
+    return false;
+}
+
+bool trace_process_has_events(const trace_builder *b, uint32_t process)
+{
+    return any_lane_has_events(b->threads, process) || any_lane_has_events(b->streams, process);
+}
+
 static uint32_t lane_for(GArray *lanes, interner *keys, lane_state lane)
 {
     uint32_t key[] = {lane.process, lane.device, lane.pid, lane.label};

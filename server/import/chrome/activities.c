@@ -1,0 +1,92 @@
+/* The args of kernels, copies and fills. */
+#include "reader.h"
+
+/* By CUPTI's numbers, which one back end writes in place of the words. */
+static const char *const copy_directions[] = {"",     "HtoD", "DtoH", "HtoA", "AtoH", "AtoA",
+                                              "AtoD", "DtoA", "DtoD", "HtoH", "PtoP", NULL};
+static const char *const memory_kinds[] = {"Unknown", "Pageable", "Pinned", "Device", "Array", "Managed", NULL};
+
+static const struct {
+    const char *prefix;
+    int bytes;
+} element_sizes[] = {
+    {"BFloat16", 2}, {"Half", 2}, {"Float8", 1}, {"Float", 4}, {"Double", 8}, {"Long", 8},
+    {"Int", 4},      {"Short", 2}, {"Byte", 1},  {"Char", 1},  {"Bool", 1},
+};
+
+static const char *enumerated(const trace_event *event, field f, const char *const *names)
+{
+    int64_t number = event_integer(event, f);
+    for (int i = 0; names[i]; i++) {
+        if (i == number || text_is_ignoring_case(event_value(event, f), names[i]))
+            return names[i];
+    }
+    return names[0];
+}
+
+/* One back end names every copy plain "Memcpy", and says the rest in args. */
+static string_id full_copy_name(reader *r, const trace_event *event)
+{
+    g_string_printf(r->scratch, "Memcpy %s (%s -> %s)", enumerated(event, ARG_COPY_KIND, copy_directions),
+                    enumerated(event, ARG_SOURCE_KIND, memory_kinds),
+                    enumerated(event, ARG_DESTINATION_KIND, memory_kinds));
+    return trace_intern(r->builder, text_of(r->scratch->str));
+}
+
+static void read_dimensions(text list, uint32_t dimensions[3])
+{
+    uint32_t *next = dimensions;
+    for (size_t i = 0; i < list.size && next < dimensions + 3; i++) {
+        unsigned digit = list.data[i] - '0';
+        if (digit <= 9)
+            *next = *next * 10 + digit;
+        else
+            next += list.data[i] == ',';
+    }
+}
+
+static uint32_t small_count(const trace_event *event, field f)
+{
+    int64_t count = event_integer(event, f);
+    return CLAMP(count, 0, UINT32_MAX);
+}
+
+static void read_collective(reader *r, const trace_event *event, trace_launch *launch)
+{
+    launch->collective = trace_intern(r->builder, reader_text(r, event, ARG_COLLECTIVE));
+    launch->group = trace_intern(r->builder, reader_text(r, event, ARG_GROUP));
+    int64_t elements = event_integer(event, ARG_ELEMENTS);
+    for (size_t i = G_N_ELEMENTS(element_sizes); elements >= 0 && i-- > 0;) {
+        if (text_starts_with(event_value(event, ARG_DTYPE), element_sizes[i].prefix))
+            launch->bytes = elements * element_sizes[i].bytes;
+    }
+}
+
+static void read_kernel_launch(reader *r, const trace_event *event, trace_launch *launch)
+{
+    read_dimensions(event_value(event, ARG_GRID), launch->grid);
+    read_dimensions(event_value(event, ARG_BLOCK), launch->block);
+    launch->registers = small_count(event, ARG_REGISTERS);
+    launch->shared_bytes = small_count(event, ARG_SHARED_MEMORY);
+    if (event_has(event, ARG_COLLECTIVE) || event_has(event, ARG_GROUP))
+        read_collective(r, event, launch);
+}
+
+void read_activity(reader *r, const trace_event *event, event_role role, activity_record *out)
+{
+    int64_t external_id = event_integer(event, ARG_EXTERNAL_ID), node = event_integer(event, ARG_GRAPH_NODE);
+    out->kind = role == ROLE_COPY ? ACTIVITY_COPY : role == ROLE_FILL ? ACTIVITY_FILL : ACTIVITY_KERNEL;
+    out->stream = stream_of_event(r, event);
+    out->correlation = event_integer(event, ARG_CORRELATION);
+    out->external_id = external_id ? external_id : NO_ID;
+    out->launch = TRACE_LAUNCH_UNKNOWN;
+    out->launch.graph_node = MAX(node, 0);
+    if (out->kind == ACTIVITY_KERNEL) {
+        read_kernel_launch(r, event, &out->launch);
+        return;
+    }
+    int64_t bytes = event_integer(event, event_has(event, ARG_BYTES) ? ARG_BYTES : ARG_SIZE);
+    out->launch.bytes = bytes >= 0 ? bytes : out->launch.bytes;
+    if (event_has(event, ARG_COPY_KIND) && text_is(event_value(event, FIELD_NAME), "Memcpy"))
+        out->name = full_copy_name(r, event);
+}

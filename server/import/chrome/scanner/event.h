@@ -1,0 +1,76 @@
+/* A trace event as the scanner hands it over: where the values of the known keys are. Nothing is
+ * converted until someone asks, and most events are never asked. */
+#pragma once
+
+#include "perfdeck/base/text.h"
+
+typedef enum field {
+    FIELD_OTHER, /* any key that nothing reads */
+    FIELD_PH,
+    FIELD_CAT,
+    FIELD_NAME,
+    FIELD_PID,
+    FIELD_TID,
+    FIELD_TS,
+    FIELD_DUR,
+    FIELD_ID,
+    FIELD_ARGS,
+    /* The members of args. */
+    ARG_EXTERNAL_ID,
+    ARG_CORRELATION,
+    ARG_DEVICE,
+    ARG_STREAM,
+    ARG_GRID,
+    ARG_BLOCK,
+    ARG_REGISTERS,
+    ARG_SHARED_MEMORY,
+    ARG_GRAPH_NODE,
+    ARG_BYTES,
+    ARG_SIZE,
+    ARG_COPY_KIND,
+    ARG_SOURCE_KIND,
+    ARG_DESTINATION_KIND,
+    ARG_COLLECTIVE,
+    ARG_GROUP,
+    ARG_ELEMENTS,
+    ARG_DTYPE,
+    ARG_INPUT_DIMS,
+    ARG_NAME,
+    ARG_STEP_NUMBER,
+    ARG_MEMORY_BYTES,
+    ARG_ALLOCATED,
+    ARG_RESERVED,
+    ARG_DEVICE_TYPE,
+    ARG_DEVICE_ID,
+    FIELD_COUNT,
+} field;
+
+typedef struct trace_event {
+    uint64_t present; /* a bit for each field */
+    bool has_escapes; /* in any of its strings */
+    text values[FIELD_COUNT]; /* as written, but a string without its quotes */
+} trace_event;
+
+static inline bool event_has(const trace_event *event, field f)
+{
+    return event->present >> f & 1;
+}
+
+/* Empty when absent. Like any part of a window, it may be read a little past its end. */
+static inline text event_value(const trace_event *event, field f)
+{
+    static const char nothing[32];
+    return event_has(event, f) ? event->values[f] : (text){nothing, 0};
+}
+
+/* The field of a key among an event's own members, or among those of its args. */
+field field_of_key(text key, bool in_args);
+
+/* Appends a string's text. Unknown escapes stay as written: they are Windows paths. */
+void append_unescaped(GString *out, text written);
+
+/* Microseconds, as decimal text, to the nearest nanosecond. False unless a number within 2^62. */
+bool parse_microseconds(text written, int64_t *ns);
+
+/* False unless a whole number that fits. */
+bool parse_integer(text written, int64_t *value);

@@ -1,0 +1,285 @@
+/* Between two values of an event stands the same "joint" again and again: a comma, white space, a
+ * key and a colon. The tokenizer parses each spelling of a joint once, and remembers which joints
+ * followed it. From then on one vector comparison confirms the guess and names the field, whatever
+ * white space and key order the writer chose. A wrong guess costs time and never changes a result. */
+#include "tokenizer.h"
+#include "vector.h"
+
+#include "perfdeck/base/interner.h"
+
+#define QUICK_JOINT_BYTES (2 * VECTOR_BYTES)
+#define LONGEST_JOINT 64
+#define MOST_JOINTS 1024
+#define GUESSES 4
+#define FIELD_END FIELD_COUNT /* the joint that closes an object */
+
+/* The array of events, the event and its args are open around any value. */
+#define LEVELS_ABOVE_VALUES 3
+
+typedef struct joint {
+    char bytes[LONGEST_JOINT];
+    uint32_t quick_bits; /* those of the first QUICK_JOINT_BYTES that count */
+    uint32_t size;
+    uint32_t field;
+    uint32_t next_replaced;
+    struct joint *next[GUESSES];
+} joint;
+
+struct tokenizer {
+    joint first_of[2]; /* what precedes an event's members, and those of its args */
+    joint no_guess;    /* empty, and matches nothing */
+    joint unlearned[2];
+    joint joints[MOST_JOINTS];
+    interner *spellings;
+    int64_t deepest_nesting;
+    const char *end;
+    scan_result failure;
+    bool saw_escape;
+};
+
+static void forget_followers(tokenizer *t, joint *j)
+{
+    for (int i = 0; i < GUESSES; i++)
+        j->next[i] = &t->no_guess;
+}
+
+tokenizer *tokenizer_new(int64_t deepest_nesting)
+{
+    tokenizer *t = g_new0(tokenizer, 1);
+    t->spellings = interner_new();
+    t->deepest_nesting = deepest_nesting;
+    forget_followers(t, &t->first_of[0]);
+    forget_followers(t, &t->first_of[1]);
+    return t;
+}
+
+void tokenizer_free(tokenizer *t)
+{
+    interner_free(t->spellings);
+    g_free(t);
+}
+
+/* Scanning functions return where they stopped, or NULL after one of these. */
+static const char *stop(tokenizer *t, scan_result why)
+{
+    t->failure = why;
+    return NULL;
+}
+
+static const char *unexpected(tokenizer *t, const char *at)
+{
+    return stop(t, at >= t->end ? SCAN_CUT : SCAN_DAMAGED);
+}
+
+static inline uint32_t string_stops(const char *at)
+{
+    byte_vector bytes = load_vector(at);
+    return match_bits((bytes == '"') | (bytes == '\\') | (bytes == 0));
+}
+
+/* From just inside a string to its closing quote, or to `end`. */
+static inline const char *find_closing_quote(const char *at, const char *end, bool *saw_escape)
+{
+    for (;;) {
+        uint32_t stops = string_stops(at) | string_stops(at + VECTOR_BYTES) << VECTOR_BYTES;
+        if (!stops) {
+            at += 2 * VECTOR_BYTES;
+            continue;
+        }
+        at += __builtin_ctz(stops);
+        if (G_LIKELY(*at == '"') || at >= end)
+            return at;
+        *saw_escape |= *at == '\\';
+        at += *at == '\\' ? 2 : 1;
+    }
+}
+
+/* Numbers, and whatever else is written bare: profilers write nan, inf and 0x7f00. */
+static inline const char *find_token_end(const char *at)
+{
+    for (;; at += VECTOR_BYTES) {
+        byte_vector bytes = load_vector(at);
+        /* Of the bytes up to a quote, only white space, "!" and the quote itself can occur. */
+        uint32_t stops = match_bits((bytes <= '"') | (bytes == ',') | ((bytes | 0x20) == '}'));
+        if (stops)
+            return at + __builtin_ctz(stops);
+    }
+}
+
+static inline uint32_t container_stops(const char *at)
+{
+    byte_vector bytes = load_vector(at), folded = bytes | 0x20; /* "[" to "{" and "]" to "}" */
+    return match_bits((folded == '{') | (folded == '}') | (bytes == '"') | (bytes == 0));
+}
+
+/* What follows a string is checked so that a stray quote cannot swallow the events after it. */
+static inline const char *skip_inner_string(tokenizer *t, const char *at)
+{
+    at = find_closing_quote(at + 1, t->end, &t->saw_escape);
+    if (at >= t->end)
+        return stop(t, SCAN_CUT);
+    at = skip_space(at + 1);
+    return *at == ',' || *at == ']' || *at == ':' || *at == '}' ? at : unexpected(t, at);
+}
+
+static const char *skip_container(tokenizer *t, const char *at, int64_t depth)
+{
+    if (depth > t->deepest_nesting)
+        return stop(t, SCAN_TOO_DEEP);
+    char closer = *at++ == '[' ? ']' : '}';
+    while (at) {
+        uint32_t stops = container_stops(at);
+        at += stops ? __builtin_ctz(stops) : VECTOR_BYTES;
+        if (!stops)
+            continue;
+        if (*at == closer)
+            return at + 1;
+        if (*at == '"')
+            at = skip_inner_string(t, at);
+        else
+            at = *at == '[' || *at == '{' ? skip_container(t, at, depth + 1) : unexpected(t, at);
+    }
+    return NULL;
+}
+
+static inline const char *take_value(tokenizer *t, const char *at, text *value)
+{
+    if (G_UNLIKELY((unsigned char)*at <= ' '))
+        at = skip_space(at);
+    const char *past;
+    if (*at == '"') {
+        past = find_closing_quote(at + 1, t->end, &t->saw_escape);
+        *value = text_between(at + 1, past);
+        return past < t->end ? past + 1 : stop(t, SCAN_CUT);
+    }
+    if ((*at | 0x20) == '{') {
+        past = skip_container(t, at, LEVELS_ABOVE_VALUES);
+        *value = text_between(at, past ? past : at);
+        return past;
+    }
+    past = find_token_end(at);
+    *value = text_between(at, past);
+    return past > at ? past : unexpected(t, at);
+}
+
+scan_result scan_value(tokenizer *t, const char **at, const char *end, text *value)
+{
+    t->end = end;
+    const char *past = take_value(t, *at, value);
+    if (!past)
+        return t->failure;
+    *at = past;
+    return SCAN_OK;
+}
+
+scan_result scan_key(const char **at, const char *end, text *key)
+{
+    bool saw_escape = false;
+    const char *next = *at;
+    if (*next == '"') {
+        const char *closing = find_closing_quote(next + 1, end, &saw_escape);
+        *key = text_between(next + 1, closing);
+        next = closing < end ? skip_space(closing + 1) : end;
+        if (*next == ':') {
+            *at = skip_space(next + 1);
+            return SCAN_OK;
+        }
+    }
+    return next >= end ? SCAN_CUT : SCAN_DAMAGED;
+}
+
+static joint *learn_joint(tokenizer *t, text spelling, text key, bool in_args)
+{
+    char filed[1 + LONGEST_JOINT] = {(char)in_args};
+    uint32_t known = interner_count(t->spellings), number = NONE;
+    if (spelling.size <= LONGEST_JOINT && !memchr(spelling.data, 0, spelling.size)) {
+        memcpy(filed + 1, spelling.data, spelling.size);
+        text filed_text = {filed, 1 + spelling.size};
+        number = known < MOST_JOINTS ? interner_add(t->spellings, filed_text)
+                                     : interner_find(t->spellings, filed_text);
+    }
+    joint *j = number == NONE ? &t->unlearned[in_args] : &t->joints[number];
+    if (number < known)
+        return j;
+    memcpy(j->bytes, filed + 1, LONGEST_JOINT);
+    j->size = spelling.size;
+    j->quick_bits = (UINT64_C(1) << MIN(spelling.size, QUICK_JOINT_BYTES)) - 1;
+    j->field = key.data ? field_of_key(key, in_args) : FIELD_END;
+    forget_followers(t, j);
+    return j;
+}
+
+static G_GNUC_NO_INLINE joint *parse_joint(tokenizer *t, joint *before, const char *start, bool in_args)
+{
+    const char *at = skip_space(start);
+    bool is_first = before == &t->first_of[in_args], has_comma = *at == ',' && !is_first;
+    at = has_comma ? skip_space(at + 1) : at;
+    text key = {0};
+    if (*at == '}')
+        at++;
+    else if (!has_comma && !is_first)
+        return (joint *)unexpected(t, at);
+    else if ((t->failure = scan_key(&at, t->end, &key)) != SCAN_OK)
+        return NULL;
+    joint *j = learn_joint(t, text_between(start, at), key, in_args);
+    if (j != &t->unlearned[in_args])
+        before->next[before->next_replaced++ % GUESSES] = j;
+    return j;
+}
+
+static inline bool joint_matches(const joint *j, const char *at)
+{
+    uint32_t same = match_bits(load_vector(at) == load_vector(j->bytes)) |
+                    match_bits(load_vector(at + VECTOR_BYTES) == load_vector(j->bytes + VECTOR_BYTES)) << VECTOR_BYTES;
+    if (~same & j->quick_bits)
+        return false;
+    /* One test sends both the empty guess and the long joint out of the common path. */
+    if (G_LIKELY(j->size - 1 < QUICK_JOINT_BYTES))
+        return true;
+    return j->size && memcmp(at, j->bytes, j->size) == 0;
+}
+
+static inline joint *next_joint(tokenizer *t, joint *before, const char *at, bool in_args)
+{
+    if (joint_matches(before->next[0], at))
+        return before->next[0];
+    for (int i = 1; i < GUESSES; i++) {
+        if (joint_matches(before->next[i], at))
+            return before->next[i];
+    }
+    return parse_joint(t, before, at, in_args);
+}
+
+static inline const char *take_members(tokenizer *t, const char *at, trace_event *event)
+{
+    joint *j = &t->first_of[false], *args = NULL;
+    while (at && (j = next_joint(t, j, at, args != NULL))) {
+        at += j->size;
+        if (j->field == FIELD_END) {
+            if (!args)
+                return at;
+            j = g_steal_pointer(&args);
+        } else if (j->field == FIELD_ARGS && *(at = skip_space(at)) == '{') {
+            args = j;
+            j = &t->first_of[true];
+            at++;
+        } else {
+            event->present |= UINT64_C(1) << j->field;
+            at = take_value(t, at, &event->values[j->field]);
+        }
+    }
+    return NULL;
+}
+
+scan_result scan_event(tokenizer *t, const char **at, const char *end, trace_event *event)
+{
+    t->end = end;
+    t->saw_escape = false;
+    event->present = 0;
+    const char *past = take_members(t, *at + 1, event);
+    event->has_escapes = t->saw_escape;
+    if (!past)
+        return t->failure;
+    *at = past;
+    return SCAN_OK;
+}

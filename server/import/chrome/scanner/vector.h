@@ -1,0 +1,41 @@
+/* Sixteen bytes at a time, with instructions that every x86-64 and arm64 processor has. Loads may
+ * run past the text into its window's padding. */
+#pragma once
+
+#include <stdint.h>
+#include <string.h>
+
+#define VECTOR_BYTES 16
+typedef unsigned char byte_vector __attribute__((vector_size(VECTOR_BYTES)));
+typedef signed char match_vector __attribute__((vector_size(VECTOR_BYTES))); /* of 0 and -1 */
+
+static inline byte_vector load_vector(const char *at)
+{
+    byte_vector bytes;
+    memcpy(&bytes, at, sizeof bytes);
+    return bytes;
+}
+
+static inline uint64_t load_word(const char *at)
+{
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    return word;
+}
+
+/* Bit i is set where byte i matched. */
+#ifdef __SSE2__
+#include <emmintrin.h>
+static inline uint32_t match_bits(match_vector matches)
+{
+    return (uint32_t)_mm_movemask_epi8((__m128i)matches);
+}
+#else
+static inline uint32_t match_bits(match_vector matches)
+{
+    const uint64_t top_bits = 0x8080808080808080, gather = 0x0002040810204081;
+    uint64_t halves[2];
+    memcpy(halves, &matches, sizeof halves);
+    return (halves[0] & top_bits) * gather >> 56 | (halves[1] & top_bits) * gather >> 56 << 8;
+}
+#endif
