@@ -59,6 +59,8 @@ static json_t *available_names(const report *r, analysis_kind kind)
     json_t *list = json_array();
     for (char **name = names; *name; name++)
         json_array_append_new(list, json_string(*name));
+    if (kind == ANALYSIS_EXPORT) /* the page itself, which every report has */
+        json_array_insert_new(list, 0, json_string("report.html"));
     return list;
 }
 

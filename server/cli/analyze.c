@@ -5,6 +5,7 @@
 #include "perfdeck/base/files.h"
 #include "perfdeck/cli/command.h"
 #include "perfdeck/import/import.h"
+#include "perfdeck/render/exports.h"
 #include "perfdeck/render/table_text.h"
 
 static const parameter analyze_parameters[] = {
@@ -20,6 +21,7 @@ static void add_table_parameters(GPtrArray *lists)
 {
     g_ptr_array_add(lists, (void *)import_parameters);
     g_ptr_array_add(lists, (void *)table_arrange_parameters);
+    g_ptr_array_add(lists, (void *)trace_scope_parameters);
     const analysis *a;
     for (size_t i = 0; (a = analysis_at(i)); i++)
         g_ptr_array_add(lists, (void *)a->parameters);
@@ -59,7 +61,7 @@ static bool names_any(const params *options, const parameter *list)
 /* The overview covers the whole report, so a scope, an order or CSV asks for the lead table. */
 static bool wants_lead_table(const params *options, output_format format)
 {
-    return format == FORMAT_CSV || names_any(options, table_arrange_parameters) ||
+    return format == FORMAT_CSV || names_any(options, trace_scope_parameters) || names_any(options, table_arrange_parameters) ||
            params_get(options, "by");
 }
 
@@ -104,8 +106,8 @@ static bool print_choice(const report *r, const invocation *call, output_format 
     if ((name = params_get(call->options, "table")))
         return print_table(r, name, call->options, format, out, err);
     if ((name = params_get(call->options, "export"))) {
-        const analysis *file = analysis_find(r, ANALYSIS_EXPORT, name, err);
-        return file && file->export(r, call->options, stdout, err);
+        const analysis *file = export_find(r, name, err);
+        return file && export_write(file, r, NULL, call->options, stdout, err);
     }
     if ((name = params_get(call->options, "view"))) {
         g_autoptr(json_t) view = analysis_view(r, name, call->options, err);

@@ -9,6 +9,7 @@
 const parameter import_parameters[] = {
     {"framework", "NAME", "sglang, vllm, trtllm, tokenspeed or unknown, in place of detection"},
     {"model_name", "NAME", "The model, in place of the name that the files suggest"},
+    {"warmup_ms", "MS", "Leave out the runs of a TensorRT times file before this (default 200)"},
     {0},
 };
 
@@ -112,6 +113,18 @@ static bool fail_nothing_usable(const import_job *job, GError **err)
     return fail(err, ERROR_INPUT, "%s", message->str);
 }
 
+/* Files that each looked usable may fail together, such as two halves of different engines. */
+static bool require_model(import_job *job, GError **err)
+{
+    const json_t *warnings = report_warnings(job->report);
+    if (report_has_any_model(job->report))
+        return true;
+    g_ptr_array_set_size(job->problems, 0);
+    for (size_t i = 0; i < json_array_size(warnings); i++)
+        g_ptr_array_add(job->problems, g_strdup(json_get_text(json_array_get(warnings, i), "message")));
+    return fail_nothing_usable(job, err);
+}
+
 static bool run_job(import_job *job, const input_source *sources, size_t count, GError **err)
 {
     int64_t produced = 0;
@@ -125,7 +138,7 @@ static bool run_job(import_job *job, const input_source *sources, size_t count, 
     for (guint i = 0; i < job->problems->len; i++)
         report_warn(job->report, "file-skipped", "Left out %s", (char *)job->problems->pdata[i]);
     job->source = sources;
-    return finish_families(job, err);
+    return finish_families(job, err) && require_model(job, err);
 }
 
 static import_job job_new(const params *options, const settings *s)

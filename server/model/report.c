@@ -152,6 +152,15 @@ void report_set_model(report *r, const model_type *type, void *model)
     }
 }
 
+bool report_has_any_model(const report *r)
+{
+    for (guint i = 0; i < r->slots->len; i++) {
+        if (g_array_index(r->slots, model_slot, i).model)
+            return true;
+    }
+    return false;
+}
+
 void report_warn(report *r, const char *code, const char *format, ...)
 {
     va_list arguments;

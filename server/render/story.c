@@ -9,9 +9,9 @@ typedef struct story {
     output_format format;
 } story;
 
-static void write_heading(const story *s, const char *title)
+void render_heading(const char *title, output_format format, GString *out)
 {
-    g_string_append_printf(s->out, s->format == FORMAT_MARKDOWN ? "\n### %c%s\n\n" : "\n%c%s\n",
+    g_string_append_printf(out, format == FORMAT_MARKDOWN ? "\n### %c%s\n\n" : "\n%c%s\n",
                            g_ascii_toupper(*title), title + 1);
 }
 
@@ -45,7 +45,7 @@ static void write_lead_table(const story *s, const report *r, const char *name)
     params_set(first_rows, "limit", LEAD_ROWS);
     g_autoptr(table) rows = analysis_table(r, name, first_rows, NULL);
     if (rows && table_row_count(rows)) {
-        write_heading(s, name);
+        render_heading(name, s->format, s->out);
         render_table(rows, s->format, s->out);
     }
 }
@@ -66,13 +66,13 @@ void render_story(const json_t *document, const report *r, output_format format,
     const json_t *hints = json_object_get(document, "hints");
     write_line(&s, "", json_get_text(document, "headline"));
     if (json_array_size(findings))
-        write_heading(&s, "findings");
+        render_heading("findings", format, out);
     for (size_t i = 0; i < json_array_size(findings); i++)
         write_finding(&s, i + 1, json_array_get(findings, i));
     for (size_t i = 0; r && i < json_array_size(leads); i++)
         write_lead_table(&s, r, json_string_value(json_array_get(leads, i)));
     if (json_array_size(hints))
-        write_heading(&s, "to learn more");
+        render_heading("to learn more", format, out);
     for (size_t i = 0; i < json_array_size(hints); i++)
         write_line(&s, "- ", json_get_text(json_array_get(hints, i), "message"));
     if (r && format == FORMAT_TEXT)

@@ -17,6 +17,9 @@ const char *output_content_type(output_format format);
 /* Appends users' text, escaped for Markdown or else for a terminal. */
 void append_for_format(GString *out, const char *string, output_format format);
 
+/* Appends a section's title, which is our own text, with a capital. */
+void render_heading(const char *title, output_format format, GString *out);
+
 /* Text and Markdown are for people: units, no detail columns. JSON and CSV are exact and whole. */
 void render_table(const table *t, output_format format, GString *out);
 

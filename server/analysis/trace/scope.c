@@ -8,7 +8,7 @@ const parameter trace_scope_parameters[] = {
     {"rank", "N", "One rank"},
     {"device", "N", "One device"},
     {"step", "N[-M]", "One step, or those from N to M"},
-    {"range", "TEXT", "Work launched inside annotations with this text"},
+    {"range", "TEXT", "Work launched inside annotations with this text; # stands for any number"},
     {"from_ns", "NS", "Work that starts at this time or later"},
     {"to_ns", "NS", "Work that starts before this time"},
     {0},
@@ -75,6 +75,15 @@ static void join_windows(GArray *list)
     g_array_set_size(list, kept);
 }
 
+static bool range_is_named(text range, const char *wanted)
+{
+    if (text_is(range, wanted) || text_is(range_text_cut(range), wanted))
+        return true;
+    g_autoptr(GString) family = g_string_new(NULL);
+    range_family_name(range, family);
+    return g_str_equal(family->str, wanted);
+}
+
 /* A range covers its whole process, because a backward pass launches from a thread of its own. */
 static GArray **find_windows(const trace *t, const char *wanted)
 {
@@ -85,7 +94,7 @@ static GArray **find_windows(const trace *t, const char *wanted)
     g_autofree uint8_t *verdict = g_new0(uint8_t, trace_string_count(t)); /* 0 until tested */
     for (uint32_t range = 0; range < ranges->count; range++) {
         string_id name = ranges->name[range];
-        verdict[name] = verdict[name] ? verdict[name] : 1 + range_is_named(trace_string(t, name), wanted);
+        verdict[name] = verdict[name] ? verdict[name] : 1 + range_is_named(trace_text(t, name), wanted);
         if (verdict[name] == 2)
             g_array_append_val(windows[t->threads.at[ranges->thread[range]].process],
                                ((window){ranges->start_ns[range], span_end_ns(ranges, range)}));
