@@ -113,8 +113,8 @@ double median_deviation(const double *values, size_t count, double center)
     return median_of(distances, count);
 }
 
-/* Profilers write events nearly in order, and insertion is fastest on that. An index that belongs far
- * back starts a new run instead. Returns how many runs there are. */
+/* Profilers write events nearly in order, and insertion is fastest on that. An index that belongs
+ * far back starts a new run instead. Returns how many runs there are. */
 static size_t sort_into_runs(uint32_t *indexes, size_t count, const int64_t *keys)
 {
     size_t runs = 1, run_start = 0;

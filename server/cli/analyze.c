@@ -61,8 +61,8 @@ static bool names_any(const params *options, const parameter *list)
 /* The overview covers the whole report, so a scope, an order or CSV asks for the lead table. */
 static bool wants_lead_table(const params *options, output_format format)
 {
-    return format == FORMAT_CSV || names_any(options, trace_scope_parameters) || names_any(options, table_arrange_parameters) ||
-           params_get(options, "by");
+    return format == FORMAT_CSV || names_any(options, trace_scope_parameters) ||
+           names_any(options, table_arrange_parameters) || params_get(options, "by");
 }
 
 static bool print_table(const report *r, const char *name, const params *options,

@@ -121,7 +121,8 @@ static bool require_model(import_job *job, GError **err)
         return true;
     g_ptr_array_set_size(job->problems, 0);
     for (size_t i = 0; i < json_array_size(warnings); i++)
-        g_ptr_array_add(job->problems, g_strdup(json_get_text(json_array_get(warnings, i), "message")));
+        g_ptr_array_add(job->problems,
+                        g_strdup(json_get_text(json_array_get(warnings, i), "message")));
     return fail_nothing_usable(job, err);
 }
 

@@ -65,7 +65,8 @@ void note_trace_file(import_job *job, const input_file *in, uint32_t first_proce
 /* The name decides here: the content is any JSON object. */
 static confidence sniff_server_args(G_GNUC_UNUSED text head, const char *file_name)
 {
-    return g_ascii_strcasecmp(base_name(file_name), SERVER_ARGS) == 0 ? CONFIDENCE_CERTAIN : CONFIDENCE_NONE;
+    return g_ascii_strcasecmp(base_name(file_name), SERVER_ARGS) == 0 ? CONFIDENCE_CERTAIN
+                                                                      : CONFIDENCE_NONE;
 }
 
 static bool import_server_args(input_file *in, import_job *job, GError **err)
@@ -115,12 +116,15 @@ static void warn_without_device_work(const trace *t, report *r)
     bool launched = false;
     for (uint32_t call = 0; !launched && call < calls->count; call++)
         launched = call_launches_work(trace_string(t, calls->name[call]));
-    report_warn(r, "no-device-work", "%s",
-                launched ? "GPU activity is missing: the trace has launch calls but no kernels. The profiler "
-                           "could not record the device; check that no other profiler is attached and that CUPTI "
-                           "or ROCTracer is permitted"
-                         : "The trace has no GPU activity, only host events. If the program uses a GPU, record "
-                           "its device activity too (in PyTorch: ProfilerActivity.CUDA)");
+    report_warn(
+        r, "no-device-work", "%s",
+        launched
+            ? "GPU activity is missing: the trace has launch calls but no kernels. The profiler "
+              "could not record the device; check that no other profiler is attached and that "
+              "CUPTI "
+              "or ROCTracer is permitted"
+            : "The trace has no GPU activity, only host events. If the program uses a GPU, record "
+              "its device activity too (in PyTorch: ProfilerActivity.CUDA)");
 }
 
 static bool finish_traces(import_job *job, GError **err)
@@ -137,7 +141,8 @@ static bool finish_traces(import_job *job, GError **err)
             continue;
         discard_merged_copies(side);
         run_hints hints = hints_for(side, import_job_options(job), framework);
-        report_set_model(r, types[i], trace_builder_finish(g_steal_pointer(&side->builder), &hints, r));
+        report_set_model(r, types[i],
+                         trace_builder_finish(g_steal_pointer(&side->builder), &hints, r));
     }
     if (report_trace(r) && !report_trace(r)->activities.count)
         warn_without_device_work(report_trace(r), r);

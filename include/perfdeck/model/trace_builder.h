@@ -39,7 +39,7 @@ typedef struct process_draft {
     int32_t world_size;
     bool truncated;
     bool discarded; /* its file proved unusable, so it is left out with all its events */
-    json_t *facts; /* an object to add to; see trace.facts */
+    json_t *facts;  /* an object to add to; see trace.facts */
 } process_draft;
 
 trace_builder *trace_builder_new(const settings *s);
@@ -79,6 +79,6 @@ typedef struct run_hints {
     int64_t tp_size;
 } run_hints;
 
-/* Sorts and links, and frees `b`. What had to be dropped or guessed becomes a warning of `r`. NULL if
- * every process was discarded. */
+/* Sorts and links, and frees `b`. What had to be dropped or guessed becomes a warning of `r`. NULL
+ * if every process was discarded. */
 trace *trace_builder_finish(trace_builder *b, const run_hints *hints, report *r);

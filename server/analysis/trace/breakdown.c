@@ -19,7 +19,8 @@ static const column columns[] = {
     {"memory_ns", "Copies", COLUMN_DURATION},
 };
 
-static void add_row(table *rows, const trace *t, uint32_t device, int64_t activities, const device_time *time)
+static void add_row(table *rows, const trace *t, uint32_t device, int64_t activities,
+                    const device_time *time)
 {
     int64_t idle_ns = time->span_ns - time->busy_ns, compute_ns = time->work_ns[WORK_COMPUTE];
     int64_t communication_ns = time->work_ns[WORK_COMMUNICATION];
@@ -27,8 +28,9 @@ static void add_row(table *rows, const trace *t, uint32_t device, int64_t activi
               cell_borrowed(trace_string(t, t->devices.at[device].name)), cell_int(activities),
               cell_int(time->span_ns), cell_int(time->busy_ns), cell_int(idle_ns),
               cell_real(percent_of(idle_ns, time->span_ns)), cell_int(compute_ns),
-              cell_real(percent_of(compute_ns, time->span_ns)), cell_int(time->busy_ns - compute_ns),
-              cell_int(communication_ns), cell_int(time->communication_under_compute_ns),
+              cell_real(percent_of(compute_ns, time->span_ns)),
+              cell_int(time->busy_ns - compute_ns), cell_int(communication_ns),
+              cell_int(time->communication_under_compute_ns),
               cell_real(percent_of(time->communication_under_compute_ns, communication_ns)),
               cell_int(time->work_ns[WORK_MEMORY]));
 }
@@ -45,7 +47,8 @@ static table *build_breakdown(const report *r, const params *p, GError **err)
         device_time sum = {0};
         int64_t activities = 0;
         for (; i < scope->device_count && same_gpu(t, device, scope->devices[i].device); i++) {
-            device_time part = device_time_of(t, scope->devices[i].activities, scope->devices[i].count);
+            device_time part =
+                device_time_of(t, scope->devices[i].activities, scope->devices[i].count);
             device_time_add(&sum, &part);
             activities += scope->devices[i].count;
         }

@@ -19,7 +19,8 @@ device_time device_time_of(const trace *t, const uint32_t *activities, uint32_t 
     coverage none = {0, time.start_ns}, all = none, kernels = none;
     coverage by_work[WORK_TYPE_COUNT] = {none, none, none};
     for (uint32_t i = 0; i < count; i++) {
-        int64_t start_ns = t->activities.start_ns[activities[i]], end_ns = activity_end_ns(t, activities[i]);
+        int64_t start_ns = t->activities.start_ns[activities[i]],
+                end_ns = activity_end_ns(t, activities[i]);
         work_type work = activity_kernel(t, activities[i])->work;
         cover(&all, start_ns, end_ns);
         cover(&by_work[work], start_ns, end_ns);
@@ -75,7 +76,8 @@ uint32_t trace_default_device(const trace *t)
 
 void trace_scope_default_device(const trace *t, params *p)
 {
-    uint32_t device = params_get(p, "rank") || params_get(p, "device") ? NONE : trace_default_device(t);
+    uint32_t device =
+        params_get(p, "rank") || params_get(p, "device") ? NONE : trace_default_device(t);
     if (device == NONE)
         return;
     g_autofree char *rank = g_strdup_printf("%d", device_rank(t, device));

@@ -62,11 +62,13 @@ const site_tally *site_index_source(site_index *index, uint32_t *kernel, site_ma
     const trace *t = index->own->trace;
     uint32_t mapped = NONE;
     if (index->finder && index->own->first_caller[*kernel] != NONE)
-        mapped = name_finder_find(index->finder, trace_string(t, t->kernels.at[*kernel].name), match);
+        mapped =
+            name_finder_find(index->finder, trace_string(t, t->kernels.at[*kernel].name), match);
     for (int i = 0; mapped != NONE && i < POOL_COUNT; i++) {
         const site_tally *pool = index->pools[i];
         /* A mapping trace without stacks must not hide lines that the trace itself has. */
-        if (pool && pool->first_caller[mapped] != NONE && (pool->trace->origins.count > 1 || t->origins.count == 1)) {
+        if (pool && pool->first_caller[mapped] != NONE &&
+            (pool->trace->origins.count > 1 || t->origins.count == 1)) {
             *kernel = mapped;
             return pool;
         }

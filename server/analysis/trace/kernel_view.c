@@ -1,4 +1,5 @@
-/* Everything about one kernel: its figures, how its durations spread, its shapes and its callers. */
+/* Everything about one kernel: its figures, how its durations spread, its shapes and its callers.
+ */
 #include "analyses.h"
 #include "pair_groups.h"
 #include "site_tally.h"
@@ -63,9 +64,11 @@ static GArray *total_by_shape(const trace_scope *scope)
     for (uint32_t i = 0; i < scope->count; i++) {
         uint32_t activity = scope->activities[i], op = t->activities.op[activity];
         string_id input_shapes = op == NONE ? 0 : t->spans[SPAN_OPERATOR].detail[op];
-        uint32_t group = pair_group(&groups, shape_number(shapes, *activity_launch(t, activity)), input_shapes);
+        uint32_t group =
+            pair_group(&groups, shape_number(shapes, *activity_launch(t, activity)), input_shapes);
         if (group == totals->len)
-            g_array_append_val(totals, ((shape_total){t->activities.launch[activity], input_shapes}));
+            g_array_append_val(totals,
+                               ((shape_total){t->activities.launch[activity], input_shapes}));
         g_array_index(totals, shape_total, group).launches++;
         g_array_index(totals, shape_total, group).total_ns += t->activities.dur_ns[activity];
     }
@@ -76,7 +79,8 @@ static formatted format_dimensions(const uint32_t dimensions[3])
 {
     formatted out = {0};
     if (dimensions[0])
-        g_snprintf(out.text, sizeof out.text, "%u×%u×%u", dimensions[0], dimensions[1], dimensions[2]);
+        g_snprintf(out.text, sizeof out.text, "%u×%u×%u", dimensions[0], dimensions[1],
+                   dimensions[2]);
     return out;
 }
 
@@ -101,8 +105,10 @@ static json_t *shapes_of(const trace_scope *scope)
         formatted grid = format_dimensions(launch->grid), block = format_dimensions(launch->block);
         TABLE_ADD(rows, cell_text(grid.text), cell_text(block.text),
                   cell_int(launch->registers ? (int64_t)launch->registers : UNKNOWN),
-                  cell_int(launch->registers || launch->shared_bytes ? (int64_t)launch->shared_bytes : UNKNOWN),
-                  cell_int(launch->bytes), cell_borrowed(trace_string(scope->trace, shape->input_shapes)),
+                  cell_int(launch->registers || launch->shared_bytes ? (int64_t)launch->shared_bytes
+                                                                     : UNKNOWN),
+                  cell_int(launch->bytes),
+                  cell_borrowed(trace_string(scope->trace, shape->input_shapes)),
                   cell_int(shape->launches), cell_int(shape->total_ns),
                   cell_rounded((double)shape->total_ns / shape->launches));
     }
@@ -123,8 +129,8 @@ static json_t *caller_to_json(const trace *t, const caller *c)
     for (int depth = 0; depth < ORIGIN_DEPTH && origin->stack[depth]; depth++)
         json_array_insert_new(stack, 0, string_or_null(t, origin->stack[depth]));
     return json_pack("{so so sI sI so}", "op", string_or_null(t, c->op), "site",
-                     string_or_null(t, trace_displayed_site(t, origin)), "launches", (json_int_t)c->launches,
-                     "total_ns", (json_int_t)c->total_ns, "stack", stack);
+                     string_or_null(t, trace_displayed_site(t, origin)), "launches",
+                     (json_int_t)c->launches, "total_ns", (json_int_t)c->total_ns, "stack", stack);
 }
 
 static int compare_heaviest_first(const void *left, const void *right)
@@ -140,12 +146,14 @@ static json_t *callers_of(const report *r, const trace_scope *scope, uint32_t ke
     site_match match;
     const site_tally *tally = site_index_source(index, &kernel, &match);
     g_autoptr(GArray) callers = g_array_new(FALSE, FALSE, sizeof(caller));
-    for (uint32_t next = tally->first_caller[kernel]; next != NONE; next = g_array_index(tally->callers, caller, next).next)
+    for (uint32_t next = tally->first_caller[kernel]; next != NONE;
+         next = g_array_index(tally->callers, caller, next).next)
         g_array_append_val(callers, g_array_index(tally->callers, caller, next));
     g_array_sort(callers, compare_heaviest_first);
     json_t *list = json_array();
     for (guint i = 0; i < MIN(callers->len, MOST_CALLERS); i++)
-        json_array_append_new(list, caller_to_json(tally->trace, &g_array_index(callers, caller, i)));
+        json_array_append_new(list,
+                              caller_to_json(tally->trace, &g_array_index(callers, caller, i)));
     return list;
 }
 
@@ -163,13 +171,17 @@ static json_t *build_kernel_view(const report *r, const params *p, GError **err)
     uint32_t kernel = kernel_named(t, name);
     narrow_to(scope, kernel);
     if (!scope->count) {
-        fail(err, ERROR_NOT_FOUND, "no kernel of that name ran in this %s", kernel == NONE ? "report" : "scope");
+        fail(err, ERROR_NOT_FOUND, "no kernel of that name ran in this %s",
+             kernel == NONE ? "report" : "scope");
         return NULL;
     }
     g_autoptr(table) figures = kernels_by_name(r, scope);
     json_t *view = table_row_to_json(figures, 0);
-    json_object_update_new(view, json_pack("{so so so so}", "full_name", string_or_null(t, t->kernels.at[kernel].full_name),
-                  "histogram", histogram_of(scope, json_get_int(view, "min_ns"), json_get_int(view, "max_ns")),
+    json_object_update_new(
+        view,
+        json_pack("{so so so so}", "full_name", string_or_null(t, t->kernels.at[kernel].full_name),
+                  "histogram",
+                  histogram_of(scope, json_get_int(view, "min_ns"), json_get_int(view, "max_ns")),
                   "shapes", shapes_of(scope), "callers", callers_of(r, scope, kernel)));
     return view;
 }
@@ -177,7 +189,8 @@ static json_t *build_kernel_view(const report *r, const params *p, GError **err)
 const analysis kernel_view_analysis = {
     .name = "kernel",
     .summary = "One kernel's figures, histogram, launch shapes and callers",
-    .parameters = (const parameter[]){{"name", "NAME", "The kernel, as the kernels table spells it"}, {0}},
+    .parameters =
+        (const parameter[]){{"name", "NAME", "The kernel, as the kernels table spells it"}, {0}},
     .scoped = true,
     .available = has_activities,
     .view = build_kernel_view,

@@ -5,10 +5,17 @@
 #include "perfdeck/base/stats.h"
 #include "perfdeck/model/totals.h"
 
-typedef enum grouping { BY_NAME, BY_SHORT_NAME, BY_CATEGORY, BY_OP, BY_SITE } grouping;
+typedef enum grouping {
+    BY_NAME,
+    BY_SHORT_NAME,
+    BY_CATEGORY,
+    BY_OP,
+    BY_SITE
+} grouping;
 
 static const char *const grouping_names[] = {"name", "short_name", "category", "op", "site", NULL};
-static const char *const grouping_titles[] = {"Full name", "Kernel", "Category", "Operator", "Source line"};
+static const char *const grouping_titles[] = {"Full name", "Kernel", "Category", "Operator",
+                                              "Source line"};
 
 /* The activities of a scope, grouped. */
 typedef struct kernel_groups {
@@ -45,7 +52,8 @@ static uint32_t group_of_kernel(kernel_groups *groups, uint32_t kernel, bool has
 static uint32_t group_of_launch(kernel_groups *groups, uint32_t activity, uint32_t *known)
 {
     const trace *t = groups->scope->trace;
-    uint32_t key = groups->by == BY_OP ? activity_op_name(t, activity) : t->activities.origin[activity];
+    uint32_t key =
+        groups->by == BY_OP ? activity_op_name(t, activity) : t->activities.origin[activity];
     if (!known[key]) {
         string_id label = groups->by == BY_OP ? key : trace_displayed_site(t, &t->origins.at[key]);
         known[key] = label_group(groups, trace_string(t, label)) + 1;
@@ -64,7 +72,9 @@ static void assign_groups(kernel_groups *groups, bool has_mapping)
         if (!seen[kernel])
             of_kernel[kernel] = group_of_kernel(groups, kernel, has_mapping);
         seen[kernel] = true;
-        groups->of_activity[i] = of_kernel[kernel] != NONE ? of_kernel[kernel] : group_of_launch(groups, activity, known);
+        groups->of_activity[i] = of_kernel[kernel] != NONE
+                                     ? of_kernel[kernel]
+                                     : group_of_launch(groups, activity, known);
     }
     groups->count = groups->by == BY_NAME ? groups->count : interner_count(groups->labels);
 }
@@ -80,7 +90,8 @@ static group_figures *measure_groups(const kernel_groups *groups)
     const trace_scope *scope = groups->scope;
     const trace *t = scope->trace;
     g_autofree uint32_t *order = indexes_new(scope->count);
-    g_autofree uint32_t *starts = sort_indexes_by_group(order, scope->count, groups->of_activity, groups->count);
+    g_autofree uint32_t *starts =
+        sort_indexes_by_group(order, scope->count, groups->of_activity, groups->count);
     g_autofree int64_t *durations = g_new(int64_t, scope->count);
     group_figures *figures = g_new0(group_figures, groups->count);
     for (uint32_t group = 0; group < groups->count; group++) {
@@ -91,7 +102,8 @@ static group_figures *measure_groups(const kernel_groups *groups)
             uint32_t activity = scope->activities[order[starts[group] + i]];
             durations[i] = t->activities.dur_ns[activity];
             if (groups->by != BY_NAME)
-                f->several_categories |= activity_kernel(t, activity)->category != t->kernels.at[f->kernel].category;
+                f->several_categories |=
+                    activity_kernel(t, activity)->category != t->kernels.at[f->kernel].category;
         }
         f->stats = stats_of_durations(durations, size);
     }
@@ -103,8 +115,9 @@ static json_t *sites_to_json(const kernel_sites *sites)
     json_t *list = sites->count > 1 || sites->shown[0].site ? json_array() : NULL;
     for (uint32_t i = 0; list && i < MIN(sites->count, SHOWN_SITES); i++) {
         const kernel_site *site = &sites->shown[i];
-        json_array_append_new(list, json_pack("{so so so}", "site", json_text(site->site), "op", json_text(site->op),
-                                              "share", json_real_or_null(site->share)));
+        json_array_append_new(list, json_pack("{so so so}", "site", json_text(site->site), "op",
+                                              json_text(site->op), "share",
+                                              json_real_or_null(site->share)));
     }
     return list;
 }
@@ -132,26 +145,33 @@ static table *new_kernel_table(grouping by)
     return TABLE_NEW("kernels", columns);
 }
 
-static void add_row(table *rows, const kernel_groups *groups, uint32_t group, const group_figures *f)
+static void add_row(table *rows, const kernel_groups *groups, uint32_t group,
+                    const group_figures *f)
 {
     static const char *const match_names[] = {"own", "mapping", "similar name"};
-    static const char *const unlabelled[] = {[BY_OP] = "(no operator)", [BY_SITE] = "(no source line)"};
+    static const char *const unlabelled[] = {
+        [BY_OP] = "(no operator)", [BY_SITE] = "(no source line)"};
     const trace *t = groups->scope->trace;
     const trace_kernel *kernel = &t->kernels.at[f->kernel];
     grouping by = groups->by;
-    kernel_sites sites = by == BY_NAME ? site_index_find(groups->sites, f->kernel) : (kernel_sites){0};
+    kernel_sites sites =
+        by == BY_NAME ? site_index_find(groups->sites, f->kernel) : (kernel_sites){0};
     const char *label = by == BY_NAME ? NULL : interner_get(groups->labels, group).data;
     bool resolved = sites.shown[0].site != NULL;
-    TABLE_ADD(rows, !label ? cell_borrowed(trace_string(t, kernel->name)) : cell_text(*label ? label : unlabelled[by]),
+    TABLE_ADD(rows,
+              !label ? cell_borrowed(trace_string(t, kernel->name))
+                     : cell_text(*label ? label : unlabelled[by]),
               cell_borrowed(by <= BY_SHORT_NAME ? trace_string(t, kernel->short_name) : NULL),
               cell_borrowed(f->several_categories ? NULL : trace_string(t, kernel->category)),
               cell_int(f->stats.count), cell_int(f->stats.total),
-              cell_real(percent_of(f->stats.total, groups->scope->gpu_ns)), cell_rounded(f->stats.mean),
-              cell_rounded(f->stats.median), cell_int(f->stats.min), cell_int(f->stats.max),
-              cell_rounded(f->stats.deviation), by == BY_OP ? cell_text(label) : cell_borrowed(sites.shown[0].op),
+              cell_real(percent_of(f->stats.total, groups->scope->gpu_ns)),
+              cell_rounded(f->stats.mean), cell_rounded(f->stats.median), cell_int(f->stats.min),
+              cell_int(f->stats.max), cell_rounded(f->stats.deviation),
+              by == BY_OP ? cell_text(label) : cell_borrowed(sites.shown[0].op),
               by == BY_SITE ? cell_text(label) : cell_borrowed(sites.shown[0].site),
               cell_int(resolved ? (int64_t)sites.count : UNKNOWN),
-              cell_borrowed(resolved ? match_names[sites.match] : NULL), cell_json(sites_to_json(&sites)));
+              cell_borrowed(resolved ? match_names[sites.match] : NULL),
+              cell_json(sites_to_json(&sites)));
 }
 
 static table *group_kernels(const report *r, const trace_scope *scope, grouping by)
@@ -191,15 +211,19 @@ static table *build_kernels(const report *r, const params *p, GError **err)
 }
 
 /* A trace without device work has the table too, so that it can say why it is empty. */
+#pragma weak totals_model_type
 static bool has_kernel_table(const report *r)
 {
-    return has_activities(r) || (has_trace(r) && !report_model(r, &totals_model_type));
+    return has_activities(r) ||
+           (has_trace(r) && !(&totals_model_type && report_model(r, &totals_model_type)));
 }
 
 const analysis kernels_analysis = {
     .name = "kernels",
     .summary = "A kernel, copy or fill by name, by falling time",
-    .parameters = (const parameter[]){{"by", "KEY", "Regroup; for kernels: short_name, category, op or site"}, {0}},
+    .parameters =
+        (const parameter[]){{"by", "KEY", "Regroup; for kernels: short_name, category, op or site"},
+                            {0}},
     .scoped = true,
     .available = has_kernel_table,
     .table = build_kernels,

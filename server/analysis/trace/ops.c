@@ -33,7 +33,8 @@ static void add_host_time(op_tally *tally, const trace_scope *scope)
     for (uint32_t op = ops->count; op-- > 0;) {
         uint32_t parent = ops->parent[op];
         if (parent != NONE)
-            children_ns[parent] += MIN(span_end_ns(ops, op), span_end_ns(ops, parent)) - ops->start_ns[op];
+            children_ns[parent] +=
+                MIN(span_end_ns(ops, op), span_end_ns(ops, parent)) - ops->start_ns[op];
         if (!scope_holds_host(scope, ops->thread[op], ops->start_ns[op]))
             continue;
         op_total *total = total_of(tally, op);
@@ -67,10 +68,14 @@ static GArray *merge_shapes(const GArray *by_shape, const trace *t)
         g_array_set_size(merged, MAX(merged->len, group + 1));
         op_total *sum = &g_array_index(merged, op_total, group);
         int64_t cost_ns = part->gpu_ns ? part->gpu_ns : part->total_ns;
-        *sum = (op_total){part->name, cost_ns >= sum->heaviest_shape_ns ? part->shapes : sum->shapes,
-                          sum->calls + part->calls, sum->total_ns + part->total_ns,
-                          sum->self_ns + part->self_ns, sum->launches + part->launches,
-                          sum->gpu_ns + part->gpu_ns, sum->shape_count + part->shape_count,
+        *sum = (op_total){part->name,
+                          cost_ns >= sum->heaviest_shape_ns ? part->shapes : sum->shapes,
+                          sum->calls + part->calls,
+                          sum->total_ns + part->total_ns,
+                          sum->self_ns + part->self_ns,
+                          sum->launches + part->launches,
+                          sum->gpu_ns + part->gpu_ns,
+                          sum->shape_count + part->shape_count,
                           MAX(sum->heaviest_shape_ns, cost_ns)};
     }
     return merged;
@@ -102,10 +107,12 @@ static table *tabulate(const GArray *totals, const trace_scope *scope)
     for (guint i = 0; i < totals->len; i++) {
         const op_total *op = &ops[i];
         TABLE_ADD(rows, cell_borrowed(trace_string(t, op->name)), cell_int(op->calls),
-                  cell_int(has_device ? op->gpu_ns : UNKNOWN), cell_real(percent_of(op->gpu_ns, scope->gpu_ns)),
+                  cell_int(has_device ? op->gpu_ns : UNKNOWN),
+                  cell_real(percent_of(op->gpu_ns, scope->gpu_ns)),
                   cell_int(has_device ? op->launches : UNKNOWN), cell_int(op->self_ns),
                   cell_real(percent_of(op->self_ns, self_ns)), cell_int(op->total_ns),
-                  cell_rounded((double)op->total_ns / op->calls), cell_borrowed(trace_string(t, op->shapes)),
+                  cell_rounded((double)op->total_ns / op->calls),
+                  cell_borrowed(trace_string(t, op->shapes)),
                   cell_int(op->shape_count ? op->shape_count : UNKNOWN));
     }
     table_sort(rows, "-self_ns");
@@ -120,7 +127,8 @@ static table *build_ops(const report *r, const params *p, GError **err)
     static const char *const groupings[] = {"name", "shape", "shapes", "input_shapes", NULL};
     const trace *t = report_trace(r);
     int by_shape = false;
-    g_autoptr(trace_scope) scope = params_choice(p, "by", groupings, &by_shape, err) ? trace_scope_new(t, p, err) : NULL;
+    g_autoptr(trace_scope) scope =
+        params_choice(p, "by", groupings, &by_shape, err) ? trace_scope_new(t, p, err) : NULL;
     if (!scope)
         return NULL;
     g_autoptr(GArray) totals = g_array_new(FALSE, FALSE, sizeof(op_total));
@@ -140,7 +148,8 @@ static bool has_operators(const report *r)
 const analysis ops_analysis = {
     .name = "ops",
     .summary = "A host operator, with the GPU time that it launched",
-    .parameters = (const parameter[]){{"by", "KEY", "shape gives a row for each set of input shapes"}, {0}},
+    .parameters =
+        (const parameter[]){{"by", "KEY", "shape gives a row for each set of input shapes"}, {0}},
     .scoped = true,
     .available = has_operators,
     .table = build_ops,

@@ -8,7 +8,7 @@ typedef struct pair_groups {
     struct last_pair {
         uint64_t key;
         uint32_t group_plus_one;
-    } *last; /* by index */
+    } * last; /* by index */
     interner *pairs;
 } pair_groups;
 

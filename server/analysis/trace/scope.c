@@ -29,7 +29,8 @@ typedef struct scope_filter {
 static bool read_stage(const params *p, scope_filter *filter, GError **err)
 {
     const char *given = params_get(p, "stage");
-    if (given && (g_ascii_strcasecmp(given, "prefill") == 0 || g_str_equal(given, "extend/prefill"))) {
+    if (given &&
+        (g_ascii_strcasecmp(given, "prefill") == 0 || g_str_equal(given, "extend/prefill"))) {
         filter->stage = STAGE_EXTEND;
         return true;
     }
@@ -48,7 +49,8 @@ static bool read_steps(const params *p, scope_filter *filter, GError **err)
         text_to_int(dash ? text_of(dash + 1) : first, &filter->last_step) &&
         filter->first_step <= filter->last_step)
         return true;
-    return fail(err, ERROR_USAGE, "step must be a number or a span such as 3-10, not \"%s\"", given);
+    return fail(err, ERROR_USAGE, "step must be a number or a span such as 3-10, not \"%s\"",
+                given);
 }
 
 typedef struct window {
@@ -94,7 +96,8 @@ static GArray **find_windows(const trace *t, const char *wanted)
     g_autofree uint8_t *verdict = g_new0(uint8_t, trace_string_count(t)); /* 0 until tested */
     for (uint32_t range = 0; range < ranges->count; range++) {
         string_id name = ranges->name[range];
-        verdict[name] = verdict[name] ? verdict[name] : 1 + range_is_named(trace_text(t, name), wanted);
+        verdict[name] =
+            verdict[name] ? verdict[name] : 1 + range_is_named(trace_text(t, name), wanted);
         if (verdict[name] == 2)
             g_array_append_val(windows[t->threads.at[ranges->thread[range]].process],
                                ((window){ranges->start_ns[range], span_end_ns(ranges, range)}));
@@ -114,7 +117,8 @@ static int locate_in_window(const void *time_slot, const void *window_slot)
 static bool in_range(const scope_filter *filter, uint32_t process, int64_t time_ns)
 {
     const GArray *windows = filter->windows[process];
-    return windows->len && bsearch(&time_ns, windows->data, windows->len, sizeof(window), locate_in_window);
+    return windows->len &&
+           bsearch(&time_ns, windows->data, windows->len, sizeof(window), locate_in_window);
 }
 
 static void find_host_stages(const trace *t, scope_filter *filter)
@@ -145,7 +149,8 @@ static bool read_filter(const trace *t, const params *p, scope_filter *filter, G
 
 bool scope_holds_process(const trace_scope *scope, uint32_t process)
 {
-    return scope->filter->rank == ANY || scope->filter->rank == scope->trace->processes.at[process].rank;
+    return scope->filter->rank == ANY ||
+           scope->filter->rank == scope->trace->processes.at[process].rank;
 }
 
 static bool holds_device(const trace_scope *scope, uint32_t index)
@@ -175,29 +180,35 @@ static inline bool holds_on_device(const trace_scope *scope, uint32_t process, u
         (filter->by_step && !holds_step_number(scope, activities->step[activity])))
         return false;
     uint32_t call = filter->windows ? activities->call[activity] : NONE;
-    return !filter->windows || (call != NONE && in_range(filter, process, scope->trace->spans[SPAN_CALL].start_ns[call]));
+    return !filter->windows ||
+           (call != NONE &&
+            in_range(filter, process, scope->trace->spans[SPAN_CALL].start_ns[call]));
 }
 
 bool scope_holds_activity(const trace_scope *scope, uint32_t activity)
 {
     const trace *t = scope->trace;
     uint32_t device = t->streams.at[t->activities.stream[activity]].device;
-    return holds_device(scope, device) && holds_on_device(scope, t->devices.at[device].process, activity);
+    return holds_device(scope, device) &&
+           holds_on_device(scope, t->devices.at[device].process, activity);
 }
 
 bool scope_holds_step(const trace_scope *scope, uint32_t index)
 {
     const scope_filter *filter = scope->filter;
     const trace_step *step = &scope->trace->steps.at[index];
-    return scope_holds_process(scope, step->process) && filter->from_ns <= step->start_ns + step->dur_ns &&
-           step->start_ns < filter->to_ns && (filter->stage == ANY || filter->stage == step->stage) &&
+    return scope_holds_process(scope, step->process) &&
+           filter->from_ns <= step->start_ns + step->dur_ns && step->start_ns < filter->to_ns &&
+           (filter->stage == ANY || filter->stage == step->stage) &&
            (!filter->by_step || holds_step_number(scope, index));
 }
 
 static stage host_stage(const trace_scope *scope, uint32_t thread, int64_t time_ns)
 {
     stage annotated = trace_stage_at(scope->trace, scope->filter->range_stages, thread, time_ns);
-    return annotated != STAGE_ALL ? annotated : scope->filter->file_stages[scope->trace->threads.at[thread].process];
+    return annotated != STAGE_ALL
+               ? annotated
+               : scope->filter->file_stages[scope->trace->threads.at[thread].process];
 }
 
 bool scope_holds_host(const trace_scope *scope, uint32_t thread, int64_t time_ns)
@@ -205,7 +216,8 @@ bool scope_holds_host(const trace_scope *scope, uint32_t thread, int64_t time_ns
     const scope_filter *filter = scope->filter;
     uint32_t process = scope->trace->threads.at[thread].process;
     return scope_holds_process(scope, process) && holds_time(filter, time_ns) &&
-           (!filter->by_step || holds_step_number(scope, trace_step_at(scope->trace, process, time_ns))) &&
+           (!filter->by_step ||
+            holds_step_number(scope, trace_step_at(scope->trace, process, time_ns))) &&
            (!filter->windows || in_range(filter, process, time_ns)) &&
            (filter->stage == ANY || filter->stage == (int)host_stage(scope, thread, time_ns));
 }
@@ -216,7 +228,8 @@ static void select_on_device(trace_scope *scope, uint32_t index)
     const trace_device *device = &t->devices.at[index];
     uint32_t *chosen = scope->activities + scope->count, count = 0;
     int64_t gpu_ns = 0;
-    for (uint32_t activity = device->activities.first; activity < device->activities.end; activity++) {
+    for (uint32_t activity = device->activities.first; activity < device->activities.end;
+         activity++) {
         if (holds_on_device(scope, device->process, activity)) {
             chosen[count++] = activity;
             gpu_ns += t->activities.dur_ns[activity];

@@ -40,10 +40,12 @@ static void clear_spellings(void *slot)
 name_finder *name_finder_new(const trace *t)
 {
     name_finder *finder = g_new(name_finder, 1);
-    *finder = (name_finder){t, g_hash_table_new(g_str_hash, g_str_equal), g_array_new(FALSE, FALSE, sizeof(spellings))};
+    *finder = (name_finder){t, g_hash_table_new(g_str_hash, g_str_equal),
+                            g_array_new(FALSE, FALSE, sizeof(spellings))};
     g_array_set_clear_func(finder->spellings, clear_spellings);
     for (uint32_t kernel = 0; kernel < t->kernels.count; kernel++)
-        g_hash_table_insert(finder->exact, (char *)trace_string(t, t->kernels.at[kernel].name), GUINT_TO_POINTER(kernel + 1));
+        g_hash_table_insert(finder->exact, (char *)trace_string(t, t->kernels.at[kernel].name),
+                            GUINT_TO_POINTER(kernel + 1));
     return finder;
 }
 
@@ -61,7 +63,8 @@ typedef size_t (*likeness)(const spellings *a, const spellings *b);
 static size_t containment(const spellings *a, const spellings *b)
 {
     bool a_is_shorter = strlen(a->lower) < strlen(b->lower);
-    const char *shorter = a_is_shorter ? a->lower : b->lower, *longer = a_is_shorter ? b->lower : a->lower;
+    const char *shorter = a_is_shorter ? a->lower : b->lower,
+               *longer = a_is_shorter ? b->lower : a->lower;
     const char *found = strstr(longer, shorter);
     return !found ? 0 : found == longer ? strlen(shorter) : strlen(shorter) / 2;
 }
@@ -72,7 +75,9 @@ static size_t common_prefix(const spellings *a, const spellings *b)
     while (common < shorter && a->plain[common] == b->plain[common])
         common++;
     return shorter >= SHORTEST_LONG_NAME && common >= SHORTEST_COMMON_PREFIX &&
-                   common * 100 >= shorter * SMALLEST_COMMON_PERCENT ? common : 0;
+                   common * 100 >= shorter * SMALLEST_COMMON_PERCENT
+               ? common
+               : 0;
 }
 
 static uint32_t most_alike(const name_finder *finder, const spellings *wanted, likeness score_of)

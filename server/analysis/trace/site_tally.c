@@ -9,7 +9,8 @@ site_tally *site_tally_new(const trace_scope *scope)
 {
     const trace *t = scope->trace;
     site_tally *tally = g_new(site_tally, 1);
-    *tally = (site_tally){t, g_array_new(FALSE, FALSE, sizeof(caller)), g_new(uint32_t, t->kernels.count + 1)};
+    *tally = (site_tally){t, g_array_new(FALSE, FALSE, sizeof(caller)),
+                          g_new(uint32_t, t->kernels.count + 1)};
     memset(tally->first_caller, 0xFF, t->kernels.count * sizeof(uint32_t));
     g_autofree uint32_t *last_caller = g_new(uint32_t, t->kernels.count);
     g_auto(pair_groups) groups = pair_groups_new(t->kernels.count);
@@ -20,7 +21,8 @@ site_tally *site_tally_new(const trace_scope *scope)
         if (group == tally->callers->len) {
             g_array_append_val(tally->callers, seen);
             bool is_first = tally->first_caller[kernel] == NONE;
-            *(is_first ? &tally->first_caller[kernel] : &g_array_index(tally->callers, caller, last_caller[kernel]).next) = group;
+            *(is_first ? &tally->first_caller[kernel]
+                       : &g_array_index(tally->callers, caller, last_caller[kernel]).next) = group;
             last_caller[kernel] = group;
         }
         g_array_index(tally->callers, caller, group).launches++;
@@ -68,7 +70,10 @@ static void vote(ballot *b, commonest *best, const uint32_t choice[3], uint32_t 
 
 static GArray *total_by_site(const site_tally *tally, uint32_t kernel)
 {
-    enum { FOR_OP, FOR_ORIGIN };
+    enum {
+        FOR_OP,
+        FOR_ORIGIN
+    };
     GArray *totals = g_array_new(FALSE, TRUE, sizeof(site_total));
     g_autoptr(interner) sites = interner_new(), choices = interner_new();
     g_autoptr(GArray) launches = g_array_new(FALSE, TRUE, sizeof(uint32_t));
@@ -99,7 +104,8 @@ static int compare_best_first(const void *left_slot, const void *right_slot)
 
 static kernel_site site_of(const trace *t, string_id site, string_id op, double share)
 {
-    return (kernel_site){site ? trace_string(t, site) : NULL, op ? trace_string(t, op) : NULL, share};
+    return (kernel_site){site ? trace_string(t, site) : NULL, op ? trace_string(t, op) : NULL,
+                         share};
 }
 
 static kernel_sites rank_sites(const trace *t, GArray *totals)
@@ -119,7 +125,8 @@ static kernel_sites rank_sites(const trace *t, GArray *totals)
         if (any_framework && !source_is_framework(trace_text(t, sites[i].shown)))
             continue;
         if (result.count < SHOWN_SITES)
-            result.shown[result.count] = site_of(t, sites[i].shown, sites[i].op.value, percent_of(sites[i].total_ns, kernel_ns));
+            result.shown[result.count] = site_of(t, sites[i].shown, sites[i].op.value,
+                                                 percent_of(sites[i].total_ns, kernel_ns));
         result.count++;
     }
     return result;
@@ -132,7 +139,9 @@ kernel_sites site_tally_sites(const site_tally *tally, uint32_t kernel)
         return (kernel_sites){0};
     const caller *first = &g_array_index(tally->callers, caller, tally->first_caller[kernel]);
     if (first->next == NONE) /* as for most kernels, and it needs no tables */
-        return (kernel_sites){{site_of(t, trace_displayed_site(t, &t->origins.at[first->origin]), first->op, 100)}, 1};
+        return (kernel_sites){
+            {site_of(t, trace_displayed_site(t, &t->origins.at[first->origin]), first->op, 100)},
+            1};
     g_autoptr(GArray) totals = total_by_site(tally, kernel);
     return rank_sites(t, totals);
 }

@@ -6,7 +6,7 @@
 typedef struct trace_totals {
     int64_t kernel_count, kernel_ns, gpu_ns;
     device_time time;
-    uint32_t stages; /* a bit for each that occurs */
+    uint32_t stages;      /* a bit for each that occurs */
     int64_t *category_ns; /* by the category's string_id */
     int64_t gpu_count;
 } trace_totals;
@@ -26,7 +26,8 @@ static trace_totals add_up(const trace *t)
     for (uint32_t i = 0; i < all->device_count; i++) {
         device_time part = device_time_of(t, all->devices[i].activities, all->devices[i].count);
         device_time_add(&totals.time, &part);
-        totals.gpu_count += i == 0 || !same_gpu(t, all->devices[i].device, all->devices[i - 1].device);
+        totals.gpu_count +=
+            i == 0 || !same_gpu(t, all->devices[i].device, all->devices[i - 1].device);
     }
     return totals;
 }
@@ -43,7 +44,8 @@ static json_t *categories_to_json(const trace *t, const int64_t *category_ns)
     table_sort(rows, "-total_ns");
     json_t *categories = json_object();
     for (size_t row = 0; row < table_row_count(rows); row++)
-        json_object_set_new(categories, table_cell(rows, row, 0).string, cell_to_json(table_cell(rows, row, 1)));
+        json_object_set_new(categories, table_cell(rows, row, 0).string,
+                            cell_to_json(table_cell(rows, row, 1)));
     return categories;
 }
 
@@ -64,7 +66,8 @@ static json_t *device_to_json(const trace *t, uint32_t device)
     if (device == NONE)
         return json_null();
     string_id name = t->devices.at[device].name;
-    return json_pack("{si si so}", "rank", device_rank(t, device), "device", t->devices.at[device].ordinal, "name",
+    return json_pack("{si si so}", "rank", device_rank(t, device), "device",
+                     t->devices.at[device].ordinal, "name",
                      json_text(name ? trace_string(t, name) : NULL));
 }
 
@@ -82,8 +85,8 @@ static json_t *steps_to_json(const trace *t)
         first = MIN(first, t->steps.at[i].number);
         last = MAX(last, t->steps.at[i].number);
     }
-    return json_pack("{sI sI sI ss}", "first", first, "last", last, "count", (json_int_t)interner_count(numbers),
-                     "source", sources[t->steps.at[0].source]);
+    return json_pack("{sI sI sI ss}", "first", first, "last", last, "count",
+                     (json_int_t)interner_count(numbers), "source", sources[t->steps.at[0].source]);
 }
 
 static json_t *details_of(const trace *t, const trace_totals *totals)
@@ -97,33 +100,42 @@ static json_t *details_of(const trace *t, const trace_totals *totals)
         if (totals->stages & 1 << i)
             json_array_append_new(stages, json_string(stage_names[i]));
     }
-    return json_pack("{so sO sO so so so so so sI so}", "framework", json_text(framework_label(json_get_text(t->facts, "framework"))),
-                     "model", json_object_get(t->facts, "model"), "tp_size", json_object_get(t->facts, "tp_size"),
-                     "ranks", ranks_to_json(t), "devices", devices, "default", device_to_json(t, trace_default_device(t)),
-                     "stages", stages, "steps", steps_to_json(t), "end_ns", (json_int_t)t->end_ns, "metadata",
+    return json_pack("{so sO sO so so so so so sI so}", "framework",
+                     json_text(framework_label(json_get_text(t->facts, "framework"))), "model",
+                     json_object_get(t->facts, "model"), "tp_size",
+                     json_object_get(t->facts, "tp_size"), "ranks", ranks_to_json(t), "devices",
+                     devices, "default", device_to_json(t, trace_default_device(t)), "stages",
+                     stages, "steps", steps_to_json(t), "end_ns", (json_int_t)t->end_ns, "metadata",
                      json_deep_copy(json_array_get(json_object_get(t->facts, "processes"), 0)));
 }
 
-static void add_headline(const trace *t, const trace_totals *totals, json_t *categories, overview *out)
+static void add_headline(const trace *t, const trace_totals *totals, json_t *categories,
+                         overview *out)
 {
     if (!t->activities.count) {
-        overview_add_headline(out, "No GPU work was recorded, only %s of host activity.", format_duration(t->end_ns).text);
+        overview_add_headline(out, "No GPU work was recorded, only %s of host activity.",
+                              format_duration(t->end_ns).text);
         return;
     }
-    g_autofree char *subject = totals->gpu_count == 1 ? g_strdup("The GPU was")
-                                   : g_strdup_printf("The %s GPUs were", format_count(totals->gpu_count).text);
-    overview_add_headline(out, "%s busy for %.0f%% of %s, with %s launch%s.", subject,
-                          totals->time.span_ns ? percent_of(totals->time.busy_ns, totals->time.span_ns) : 0,
-                          format_duration(totals->time.span_ns / totals->gpu_count).text,
-                          format_count(t->activities.count).text, t->activities.count == 1 ? "" : "es");
+    g_autofree char *subject =
+        totals->gpu_count == 1
+            ? g_strdup("The GPU was")
+            : g_strdup_printf("The %s GPUs were", format_count(totals->gpu_count).text);
+    overview_add_headline(
+        out, "%s busy for %.0f%% of %s, with %s launch%s.", subject,
+        totals->time.span_ns ? percent_of(totals->time.busy_ns, totals->time.span_ns) : 0,
+        format_duration(totals->time.span_ns / totals->gpu_count).text,
+        format_count(t->activities.count).text, t->activities.count == 1 ? "" : "es");
     void *first = json_object_iter(categories);
     if (first && !g_str_equal(json_object_iter_key(first), "other"))
-        overview_add_headline(out, "The largest share of GPU time, %.0f%%, is %s.",
-                              percent_of(json_integer_value(json_object_iter_value(first)), totals->gpu_ns),
-                              json_object_iter_key(first));
+        overview_add_headline(
+            out, "The largest share of GPU time, %.0f%%, is %s.",
+            percent_of(json_integer_value(json_object_iter_value(first)), totals->gpu_ns),
+            json_object_iter_key(first));
 }
 
-static void add_summary(const trace *t, const trace_totals *totals, const json_t *details, json_t *summary)
+static void add_summary(const trace *t, const trace_totals *totals, const json_t *details,
+                        json_t *summary)
 {
     const struct {
         const char *key;
@@ -144,7 +156,8 @@ static void add_summary(const trace *t, const trace_totals *totals, const json_t
     for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
         json_object_set_new(summary, figures[i].key, json_int_or_null(figures[i].value));
     json_object_set(summary, "framework", json_object_get(t->facts, "framework"));
-    json_object_set_new(summary, "gpu", json_text(json_get_text(json_object_get(details, "default"), "name")));
+    json_object_set_new(summary, "gpu",
+                        json_text(json_get_text(json_object_get(details, "default"), "name")));
 }
 
 void describe_trace(const report *r, overview *out)
@@ -153,7 +166,8 @@ void describe_trace(const report *r, overview *out)
     if (!t)
         return;
     trace_totals totals = add_up(t);
-    json_t *categories = categories_to_json(t, totals.category_ns), *details = details_of(t, &totals);
+    json_t *categories = categories_to_json(t, totals.category_ns),
+           *details = details_of(t, &totals);
     g_free(totals.category_ns);
     overview_add_kind(out, "trace");
     add_headline(t, &totals, categories, out);

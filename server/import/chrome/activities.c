@@ -4,14 +4,15 @@
 /* By CUPTI's numbers, which one back end writes in place of the words. */
 static const char *const copy_directions[] = {"",     "HtoD", "DtoH", "HtoA", "AtoH", "AtoA",
                                               "AtoD", "DtoA", "DtoD", "HtoH", "PtoP", NULL};
-static const char *const memory_kinds[] = {"Unknown", "Pageable", "Pinned", "Device", "Array", "Managed", NULL};
+static const char *const memory_kinds[] = {"Unknown", "Pageable", "Pinned", "Device",
+                                           "Array",   "Managed",  NULL};
 
 static const struct {
     const char *prefix;
     int bytes;
 } element_sizes[] = {
-    {"BFloat16", 2}, {"Half", 2}, {"Float8", 1}, {"Float", 4}, {"Double", 8}, {"Long", 8},
-    {"Int", 4},      {"Short", 2}, {"Byte", 1},  {"Char", 1},  {"Bool", 1},
+    {"BFloat16", 2}, {"Half", 2},  {"Float8", 1}, {"Float", 4}, {"Double", 8}, {"Long", 8},
+    {"Int", 4},      {"Short", 2}, {"Byte", 1},   {"Char", 1},  {"Bool", 1},
 };
 
 static const char *enumerated(const trace_event *event, field f, const char *const *names)
@@ -27,7 +28,8 @@ static const char *enumerated(const trace_event *event, field f, const char *con
 /* One back end names every copy plain "Memcpy", and says the rest in args. */
 static string_id full_copy_name(reader *r, const trace_event *event)
 {
-    g_string_printf(r->scratch, "Memcpy %s (%s -> %s)", enumerated(event, ARG_COPY_KIND, copy_directions),
+    g_string_printf(r->scratch, "Memcpy %s (%s -> %s)",
+                    enumerated(event, ARG_COPY_KIND, copy_directions),
                     enumerated(event, ARG_SOURCE_KIND, memory_kinds),
                     enumerated(event, ARG_DESTINATION_KIND, memory_kinds));
     return trace_intern(r->builder, text_of(r->scratch->str));
@@ -74,8 +76,11 @@ static void read_kernel_launch(reader *r, const trace_event *event, trace_launch
 
 void read_activity(reader *r, const trace_event *event, event_role role, activity_record *out)
 {
-    int64_t external_id = event_integer(event, ARG_EXTERNAL_ID), node = event_integer(event, ARG_GRAPH_NODE);
-    out->kind = role == ROLE_COPY ? ACTIVITY_COPY : role == ROLE_FILL ? ACTIVITY_FILL : ACTIVITY_KERNEL;
+    int64_t external_id = event_integer(event, ARG_EXTERNAL_ID),
+            node = event_integer(event, ARG_GRAPH_NODE);
+    out->kind = role == ROLE_COPY   ? ACTIVITY_COPY
+                : role == ROLE_FILL ? ACTIVITY_FILL
+                                    : ACTIVITY_KERNEL;
     out->stream = stream_of_event(r, event);
     out->correlation = event_integer(event, ARG_CORRELATION);
     out->external_id = external_id ? external_id : NO_ID;

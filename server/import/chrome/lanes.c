@@ -52,10 +52,12 @@ static inline uint32_t cached(reader *r, pair_cache *cache, text first, text sec
 {
     if (G_UNLIKELY(first.size > WORD_BYTES || second.size > WORD_BYTES))
         return resolve(r, event);
-    struct cache_slot wanted = {short_word(first), short_word(second), 1 + first.size * 16 + second.size};
+    struct cache_slot wanted = {short_word(first), short_word(second),
+                                1 + first.size * 16 + second.size};
     uint64_t hash = (wanted.first * 31 + wanted.second) * UINT64_C(0x9E3779B97F4A7C15);
     struct cache_slot *slot = &cache->slots[hash / (UINT64_MAX / CACHE_SLOTS + 1)];
-    if (G_UNLIKELY(slot->first != wanted.first || slot->second != wanted.second || slot->tag != wanted.tag)) {
+    if (G_UNLIKELY(slot->first != wanted.first || slot->second != wanted.second ||
+                   slot->tag != wanted.tag)) {
         wanted.answer = resolve(r, event);
         *slot = wanted;
     }
@@ -102,8 +104,8 @@ static uint32_t resolve_thread(reader *r, const trace_event *event)
 
 uint32_t thread_of_event(reader *r, const trace_event *event)
 {
-    return cached(r, &r->threads, event_value(event, FIELD_PID), event_value(event, FIELD_TID), event,
-                  resolve_thread);
+    return cached(r, &r->threads, event_value(event, FIELD_PID), event_value(event, FIELD_TID),
+                  event, resolve_thread);
 }
 
 static text stream_label(const trace_event *event)
@@ -120,7 +122,8 @@ static uint32_t resolve_stream(reader *r, const trace_event *event)
     if (device == NO_ID && !text_to_int(pid, &device))
         device = 0;
     bool plausible = device >= 0 && device <= LARGEST_DEVICE_ORDINAL;
-    return trace_stream_for(r->builder, process, plausible ? (int32_t)device : 0, stream_label(event));
+    return trace_stream_for(r->builder, process, plausible ? (int32_t)device : 0,
+                            stream_label(event));
 }
 
 /* The pid is the device, so it stands for both unless args.device says otherwise. */

@@ -1,4 +1,5 @@
-/* The members of a trace other than its events. They may come after them, so they apply at the end. */
+/* The members of a trace other than its events. They may come after them, so they apply at the end.
+ */
 #include "reader.h"
 
 #include "perfdeck/base/units.h"
@@ -17,7 +18,8 @@ static bool is_structure(text key)
 void reader_take_metadata(void *context, text key, text json)
 {
     reader *r = context;
-    if (!is_structure(key) && (json.size > LONGEST_FACT || json_object_size(r->metadata) >= MOST_FACTS))
+    if (!is_structure(key) &&
+        (json.size > LONGEST_FACT || json_object_size(r->metadata) >= MOST_FACTS))
         return;
     g_autofree char *name = text_to_utf8(key), *valid = text_to_utf8(json);
     json_t *value = json_loads(valid, JSON_DECODE_ANY, NULL);
@@ -31,7 +33,7 @@ static void copy_plain_members(const json_t *from, json_t *facts)
 {
     const char *key;
     json_t *value;
-    json_object_foreach((json_t *)from, key, value) {
+    json_object_foreach ((json_t *)from, key, value) {
         if (!json_is_object(value) && !json_is_array(value))
             json_object_set(facts, key, value);
     }
@@ -46,7 +48,8 @@ static void name_devices(const reader *r, uint32_t process)
         const char *name = json_get_text(device, "name");
         int64_t ordinal = json_get_int(device, "id");
         if (name)
-            trace_name_device(r->builder, process, (int32_t)(ordinal == UNKNOWN ? (int64_t)i : ordinal), text_of(name));
+            trace_name_device(r->builder, process,
+                              (int32_t)(ordinal == UNKNOWN ? (int64_t)i : ordinal), text_of(name));
     }
 }
 
@@ -78,11 +81,13 @@ void apply_metadata(reader *r, bool truncated)
         uint32_t process = g_array_index(r->processes, uint32_t, i);
         process_draft *draft = trace_process_draft(r->builder, process);
         text prefix = interner_get(r->prefixes, i);
-        draft->rank = prefix.size ? merged_rank(r, prefix) : small_or(json_get_int(distributed, "rank"), -1);
+        draft->rank =
+            prefix.size ? merged_rank(r, prefix) : small_or(json_get_int(distributed, "rank"), -1);
         draft->world_size = small_or(json_get_int(distributed, "world_size"), 0);
         draft->clock_offset_ns = base_ns > 0 && base_ns < LATEST_BASE_NS ? base_ns : 0;
         draft->truncated = truncated;
-        draft->discarded = !r->interval_count || (r->processes->len > 1 && !trace_process_has_events(r->builder, process));
+        draft->discarded = !r->interval_count || (r->processes->len > 1 &&
+                                                  !trace_process_has_events(r->builder, process));
         copy_plain_members(r->metadata, draft->facts);
         copy_plain_members(distributed, draft->facts);
         json_object_del(draft->facts, "baseTimeNanoseconds");

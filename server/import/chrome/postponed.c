@@ -1,5 +1,6 @@
-/* Events come in any order. So an end may precede its beginning, and TensorFlow's events may precede
- * the name of their lane, which says what they are. Both wait here for the end of the document. */
+/* Events come in any order. So an end may precede its beginning, and TensorFlow's events may
+ * precede the name of their lane, which says what they are. Both wait here for the end of the
+ * document. */
 #include "reader.h"
 
 typedef struct postponed_event {
@@ -23,7 +24,8 @@ void postpone(reader *r, const trace_event *event, postponed_phase phase, const 
 /* Work is in lanes named ".../stream:<number>". The "stream:all" and "memcpy" lanes repeat it. */
 static void settle_by_lane(reader *r, postponed_event *waiting)
 {
-    string_id name = GPOINTER_TO_UINT(g_hash_table_lookup(r->lane_names, GUINT_TO_POINTER(waiting->pid)));
+    string_id name =
+        GPOINTER_TO_UINT(g_hash_table_lookup(r->lane_names, GUINT_TO_POINTER(waiting->pid)));
     g_autofree char *lane = text_to_utf8(trace_interned(r->builder, name));
     const char *stream = strstr(lane, "/stream:");
     text number = stream ? text_of(stream + strlen("/stream:")) : TEXT("");
@@ -36,9 +38,14 @@ static void settle_by_lane(reader *r, postponed_event *waiting)
     bool is_copy = text_starts_with(trace_interned(r->builder, span.name), "MEMCPY");
     uint32_t process = process_of_pid(r, &TEXT(""));
     waiting->found.role = is_copy ? ROLE_COPY : ROLE_KERNEL;
-    waiting->found.activity = (activity_record){
-        span.start_ns, 0, NO_ID, NO_ID, trace_stream_for(r->builder, process, 0, number), span.name,
-        is_copy ? ACTIVITY_COPY : ACTIVITY_KERNEL, TRACE_LAUNCH_UNKNOWN};
+    waiting->found.activity = (activity_record){span.start_ns,
+                                                0,
+                                                NO_ID,
+                                                NO_ID,
+                                                trace_stream_for(r->builder, process, 0, number),
+                                                span.name,
+                                                is_copy ? ACTIVITY_COPY : ACTIVITY_KERNEL,
+                                                TRACE_LAUNCH_UNKNOWN};
 }
 
 static void add_waiting(reader *r, postponed_event *waiting, int64_t dur_ns)

@@ -75,7 +75,8 @@ static event_role settle_role(reader *r, const trace_event *event, event_role ro
     if (role == ROLE_MTIA && text_starts_with(*name, "dma"))
         return ROLE_COPY;
     if (role == ROLE_MTIA)
-        return text_is(*name, "event_record") || text_is(*name, "event_wait") ? ROLE_IGNORED : ROLE_KERNEL;
+        return text_is(*name, "event_record") || text_is(*name, "event_wait") ? ROLE_IGNORED
+                                                                              : ROLE_KERNEL;
     if (role == ROLE_ONNX_NODE)
         return text_ends_with(*name, "_kernel_time") ? ROLE_OPERATOR : ROLE_IGNORED;
     if (text_starts_with(*name, "$")) { /* JAX */
@@ -90,7 +91,8 @@ static event_role settle_role(reader *r, const trace_event *event, event_role ro
     return ROLE_RANGE;
 }
 
-static inline void read_span(reader *r, const trace_event *event, event_role role, span_record *span)
+static inline void read_span(reader *r, const trace_event *event, event_role role,
+                             span_record *span)
 {
     span->thread = thread_of_event(r, event);
     if (role == ROLE_FRAME)
@@ -100,8 +102,8 @@ static inline void read_span(reader *r, const trace_event *event, event_role rol
     span->detail = role == ROLE_OPERATOR ? input_shapes(r, event) : 0;
 }
 
-static inline bool read_interval(reader *r, const trace_event *event, event_role role, int64_t start_ns,
-                                 interval *out)
+static inline bool read_interval(reader *r, const trace_event *event, event_role role,
+                                 int64_t start_ns, interval *out)
 {
     text name = reader_text(r, event, FIELD_NAME);
     if (G_UNLIKELY(role > ROLE_BY_LANE))
@@ -135,7 +137,8 @@ void add_interval(reader *r, interval *found, int64_t dur_ns)
         found->span.dur_ns = dur_ns;
         trace_add_span(r->builder, (span_kind)found->role, &found->span);
     } else if (found->role == ROLE_DEVICE_RANGE) {
-        trace_add_device_range(r->builder, activity->stream, activity->name, activity->start_ns, dur_ns);
+        trace_add_device_range(r->builder, activity->stream, activity->name, activity->start_ns,
+                               dur_ns);
     } else {
         activity->dur_ns = dur_ns;
         trace_add_activity(r->builder, activity);
@@ -161,7 +164,9 @@ static void take_memory_event(reader *r, const trace_event *event)
     int64_t ordinal = event_integer(event, ARG_DEVICE_ID);
     sample.allocated_bytes = event_integer(event, ARG_ALLOCATED);
     sample.reserved_bytes = event_integer(event, ARG_RESERVED);
-    sample.device = event_integer(event, ARG_DEVICE_TYPE) > 0 ? (int32_t)CLAMP(ordinal, 0, G_MAXINT16) : HOST_DEVICE;
+    sample.device = event_integer(event, ARG_DEVICE_TYPE) > 0
+                        ? (int32_t)CLAMP(ordinal, 0, G_MAXINT16)
+                        : HOST_DEVICE;
     sample.thread = thread_of_event(r, event);
     trace_add_memory_event(r->builder, &sample);
 }
@@ -174,7 +179,8 @@ static inline void take_whole(reader *r, const trace_event *event)
     if (G_UNLIKELY(role == ROLE_MEMORY)) {
         take_memory_event(r, event);
     } else if (role != ROLE_IGNORED && read_time(r, event, FIELD_TS, &start_ns) &&
-               read_time(r, event, FIELD_DUR, &dur_ns) && read_interval(r, event, role, start_ns, &found)) {
+               read_time(r, event, FIELD_DUR, &dur_ns) &&
+               read_interval(r, event, role, start_ns, &found)) {
         if (G_UNLIKELY(role == ROLE_BY_LANE))
             postpone(r, event, POSTPONED_WHOLE, &found, start_ns, dur_ns);
         else

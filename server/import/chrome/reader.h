@@ -59,8 +59,8 @@ typedef struct pair_cache {
 typedef struct reader {
     trace_builder *builder;
     const char *file_name;
-    interner *prefixes; /* of a merged file's pids; "" for any other */
-    GArray *processes;  /* by prefix */
+    interner *prefixes;     /* of a merged file's pids; "" for any other */
+    GArray *processes;      /* by prefix */
     GHashTable *lane_names; /* from the string_id of a pid to that of its process_name */
     GArray *postponed;      /* see postponed.c */
     GArray *tidy_shapes;    /* by the string_id of input shapes as written */
@@ -90,8 +90,13 @@ void add_interval(reader *r, interval *found, int64_t dur_ns);
 void read_activity(reader *r, const trace_event *event, event_role role, activity_record *out);
 
 /* postponed.c: events that mean something only together with others, which may come later. */
-typedef enum postponed_phase { POSTPONED_WHOLE, POSTPONED_BEGIN, POSTPONED_END } postponed_phase;
-void postpone(reader *r, const trace_event *event, postponed_phase phase, const interval *found, int64_t time_ns, int64_t dur_ns);
+typedef enum postponed_phase {
+    POSTPONED_WHOLE,
+    POSTPONED_BEGIN,
+    POSTPONED_END
+} postponed_phase;
+void postpone(reader *r, const trace_event *event, postponed_phase phase, const interval *found,
+              int64_t time_ns, int64_t dur_ns);
 void add_postponed(reader *r);
 
 /* metadata.c */

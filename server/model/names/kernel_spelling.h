@@ -6,5 +6,6 @@
  * namespace. Short-name rules are written against this form. */
 void kernel_tidy_name(text raw, GString *out);
 
-/* Appends the last part of a tidy name's qualified name; for CUTLASS's wrappers, of what they wrap. */
+/* Appends the last part of a tidy name's qualified name; for CUTLASS's wrappers, of what they wrap.
+ */
 void kernel_base_name(text tidy, GString *out);

@@ -25,9 +25,19 @@ static const struct {
 };
 
 static const char *const runtime_frames[] = {
-    "threading.py(", "multiprocessing/", "contextlib.py(", "torch/utils/_contextlib.py(",
-    "runpy.py(", "asyncio/", "selectors.py(", "queue.py(", "socket.py(", "tqdm/_monitor.py(",
-    "<string>(", "<built-in method ", NULL,
+    "threading.py(",
+    "multiprocessing/",
+    "contextlib.py(",
+    "torch/utils/_contextlib.py(",
+    "runpy.py(",
+    "asyncio/",
+    "selectors.py(",
+    "queue.py(",
+    "socket.py(",
+    "tqdm/_monitor.py(",
+    "<string>(",
+    "<built-in method ",
+    NULL,
 };
 
 static const char *const dispatchers[] = {
@@ -37,10 +47,17 @@ static const char *const dispatchers[] = {
 static const char *const home_folders[] = {"/data/", "/Users/", NULL};
 
 static const char *const plumbing[] = {
-    "__torch_function__", "__torch_dispatch__", "__call__", "_call_impl",
-    "model_executor/parameter.py:", "model_executor/cuda_graph_runner.py:",
-    "compilation/cuda_graph.py:", "pyexecutor/cuda_graph_runner.py:", "pyexecutor/py_executor.py:",
-    "_torch/utils.py:", "torch/fx/graph_module.py:",
+    "__torch_function__",
+    "__torch_dispatch__",
+    "__call__",
+    "_call_impl",
+    "model_executor/parameter.py:",
+    "model_executor/cuda_graph_runner.py:",
+    "compilation/cuda_graph.py:",
+    "pyexecutor/cuda_graph_runner.py:",
+    "pyexecutor/py_executor.py:",
+    "_torch/utils.py:",
+    "torch/fx/graph_module.py:",
 };
 
 static void append_package_path(text written, GString *out)

@@ -50,7 +50,8 @@ void trace_builder_free(trace_builder *b)
 {
     if (!b)
         return;
-    interner *interners[] = {b->strings, b->thread_keys, b->stream_keys, b->device_keys, b->launches};
+    interner *interners[] = {b->strings, b->thread_keys, b->stream_keys, b->device_keys,
+                             b->launches};
     for (size_t i = 0; i < G_N_ELEMENTS(interners); i++)
         interner_free(interners[i]);
     GArray *arrays[] = {b->threads, b->streams,        b->devices,      b->kernels,
@@ -79,7 +80,8 @@ string_id trace_intern(trace_builder *b, text string)
                             GUINT_TO_POINTER(interner_add(b->strings, text_of(valid))));
         b->has_repairs = true;
     }
-    void *repaired = b->has_repairs ? g_hash_table_lookup(b->repaired_strings, GUINT_TO_POINTER(id)) : NULL;
+    void *repaired =
+        b->has_repairs ? g_hash_table_lookup(b->repaired_strings, GUINT_TO_POINTER(id)) : NULL;
     return repaired ? GPOINTER_TO_UINT(repaired) : id;
 }
 

@@ -79,7 +79,8 @@ static inline lane_state *lane_at(const GArray *lanes, uint32_t lane)
 }
 
 /* Hands a GArray's elements to a TRACE_ARRAY. */
-#define TAKE_ARRAY(target, array) ((target).count = (array)->len, (target).at = g_array_steal(array, NULL))
+#define TAKE_ARRAY(target, array)                                                                  \
+    ((target).count = (array)->len, (target).at = g_array_steal(array, NULL))
 
 /* Resizes a column; large ones get huge pages. */
 void *column_resize(void *column, size_t count, size_t element_bytes);

@@ -87,7 +87,8 @@ int describe_frames(trace_builder *b)
             continue;
         text name = trace_interned(b, id);
         const char *path_end = text_find(name, ".py(");
-        frame_counts[framework_named_in(path_end ? text_between(name.data, path_end) : TEXT(""))] += uses[id];
+        frame_counts[framework_named_in(path_end ? text_between(name.data, path_end) : TEXT(""))] +=
+            uses[id];
         source_location_from_frame(name, location);
         t->frame_names.at[id].score = source_frame_score(name, text_of(location->str));
         t->frame_names.at[id].location = intern_and_clear(b, location);

@@ -45,9 +45,11 @@ static json_t *run_facts(const trace_builder *b, const run_hints *hints, int fra
         if (framework == FRAMEWORK_COUNT)
             framework = framework_named_in(text_of(base_name(trace_string(t, process->file))));
     }
-    return json_pack("{ss so sI so}", "framework", hints->framework ? hints->framework : framework_keys[framework],
-                     "model", json_text(hints->model), "tp_size",
-                     (json_int_t)(hints->tp_size > 0 ? hints->tp_size : world_size), "processes", processes);
+    return json_pack("{ss so sI so}", "framework",
+                     hints->framework ? hints->framework : framework_keys[framework], "model",
+                     json_text(hints->model), "tp_size",
+                     (json_int_t)(hints->tp_size > 0 ? hints->tp_size : world_size), "processes",
+                     processes);
 }
 
 trace *trace_builder_finish(trace_builder *builder, const run_hints *hints, report *r)

@@ -37,7 +37,8 @@ static void collect_replays(const trace *t, index_range own, replay_list *list)
     }
 }
 
-/* A step may replay several graphs. Their sizes tell them apart, and the busiest is the main one. */
+/* A step may replay several graphs. Their sizes tell them apart, and the busiest is the main one.
+ */
 static uint32_t main_graph_size(const GArray *replays)
 {
     g_autoptr(interner) sizes = interner_new();
@@ -70,8 +71,15 @@ static void append_steps(const trace *t, uint32_t process, GArray *replays, GArr
         const replay *one = &g_array_index(replays, replay, i);
         if (one->size != size)
             continue;
-        trace_step step = {one->start_ns, 0, UNKNOWN, UNKNOWN, process, calls->thread[one->call],
-                           calls->name[one->call], STAGE_ALL, STEPS_GRAPH};
+        trace_step step = {one->start_ns,
+                           0,
+                           UNKNOWN,
+                           UNKNOWN,
+                           process,
+                           calls->thread[one->call],
+                           calls->name[one->call],
+                           STAGE_ALL,
+                           STEPS_GRAPH};
         if (steps->len > first) {
             trace_step *before = &g_array_index(steps, trace_step, steps->len - 1);
             step.dur_ns = before->dur_ns = step.start_ns - before->start_ns;

@@ -110,8 +110,9 @@ static void list_streams_and_devices(trace_builder *b)
         device_state *device = &g_array_index(b->devices, device_state, stream->device);
         if (device->number == NONE) {
             device->number = t->devices.count++;
-            t->devices.at[device->number] = (trace_device){
-                builder_process(b, device->process)->number, device->ordinal, device->name, .streams = {i}};
+            t->devices.at[device->number] =
+                (trace_device){builder_process(b, device->process)->number, device->ordinal,
+                               device->name, .streams = {i}};
         }
         t->devices.at[device->number].streams.end = i + 1;
         t->streams.at[i] = (trace_stream){device->number, stream->label};

@@ -24,14 +24,16 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(id_index, id_index_clear)
 
 static id_index index_ids(const span_columns *spans, const int64_t *ids, index_range own)
 {
-    id_index index = {ids, spans->start_ns, column_resize(NULL, own.end - own.first, sizeof(uint32_t))};
+    id_index index = {ids, spans->start_ns,
+                      column_resize(NULL, own.end - own.first, sizeof(uint32_t))};
     for (uint32_t span = own.first; span < own.end; span++) {
         if (ids[span] != NO_ID)
             index.spans[index.count++] = span;
     }
     sort_indexes_by_key(index.spans, index.count, ids);
     for (uint32_t first = 0, end; first < index.count; first = end) {
-        for (end = first + 1; end < index.count && ids[index.spans[end]] == ids[index.spans[first]];)
+        for (end = first + 1;
+             end < index.count && ids[index.spans[end]] == ids[index.spans[first]];)
             end++;
         if (end - first > 1)
             sort_indexes_by_key(index.spans + first, end - first, spans->start_ns);
@@ -53,7 +55,8 @@ static uint32_t find_id(id_index *index, int64_t id, int64_t time_ns)
     uint32_t low = index->hint, high = index->hint;
     for (uint32_t stride = 2; low > 0 && comes_after(index, low - 1, id, time_ns); stride *= 2)
         high = low, low -= MIN(stride, low);
-    for (uint32_t stride = 2; high < index->count && !comes_after(index, high, id, time_ns); stride *= 2)
+    for (uint32_t stride = 2; high < index->count && !comes_after(index, high, id, time_ns);
+         stride *= 2)
         low = high, high += MIN(stride, index->count - high);
     while (low < high) {
         uint32_t middle = low + (high - low) / 2;
@@ -82,7 +85,8 @@ static index_range *spans_by_process(const trace *t, span_kind kind)
 
 typedef uint32_t (*activity_join)(const trace_builder *b, id_index *index, uint32_t activity);
 
-static uint32_t *join_all(const trace_builder *b, span_kind kind, const int64_t *ids, activity_join join)
+static uint32_t *join_all(const trace_builder *b, span_kind kind, const int64_t *ids,
+                          activity_join join)
 {
     const trace *t = b->trace;
     uint32_t *joined = column_resize(NULL, t->activities.count, sizeof *joined);
@@ -94,7 +98,8 @@ static uint32_t *join_all(const trace_builder *b, span_kind kind, const int64_t 
             id_index_clear(&index);
             index = index_ids(&t->spans[kind], ids, own[indexed = device->process]);
         }
-        for (uint32_t activity = device->activities.first; activity < device->activities.end; activity++)
+        for (uint32_t activity = device->activities.first; activity < device->activities.end;
+             activity++)
             joined[activity] = join(b, &index, activity);
     }
     return joined;
@@ -102,7 +107,8 @@ static uint32_t *join_all(const trace_builder *b, span_kind kind, const int64_t 
 
 static uint32_t call_of(const trace_builder *b, id_index *calls, uint32_t activity)
 {
-    return find_id(calls, b->activity_ids.correlation[activity], b->trace->activities.start_ns[activity]);
+    return find_id(calls, b->activity_ids.correlation[activity],
+                   b->trace->activities.start_ns[activity]);
 }
 
 void link_calls(trace_builder *b)
@@ -123,12 +129,14 @@ static uint32_t operator_of(const trace_builder *b, id_index *operators, uint32_
         op = find_id(operators, id, t->activities.start_ns[activity]);
     if (op != NONE || call == NONE)
         return op;
-    return trace_enclosing(t, SPAN_OPERATOR, calls->thread[call], calls->start_ns[call], span_end_ns(calls, call));
+    return trace_enclosing(t, SPAN_OPERATOR, calls->thread[call], calls->start_ns[call],
+                           span_end_ns(calls, call));
 }
 
 void link_operators(trace_builder *b)
 {
-    b->trace->activities.op = join_all(b, SPAN_OPERATOR, b->span_ids[SPAN_OPERATOR].external_id, operator_of);
+    b->trace->activities.op =
+        join_all(b, SPAN_OPERATOR, b->span_ids[SPAN_OPERATOR].external_id, operator_of);
 }
 
 static trace_origin origin_of(const trace *t, uint32_t op, uint32_t call)
@@ -137,7 +145,8 @@ static trace_origin origin_of(const trace *t, uint32_t op, uint32_t call)
     trace_origin origin = {0};
     if (op != NONE)
         origin = trace_origin_at(t, operators->thread[op],
-                                 operators->start_ns[op] + MIN(operators->dur_ns[op] / 2, OPERATOR_PROBE_NS));
+                                 operators->start_ns[op] +
+                                     MIN(operators->dur_ns[op] / 2, OPERATOR_PROBE_NS));
     if (!origin.site && call != NONE)
         origin = trace_origin_at(t, calls->thread[call], calls->start_ns[call]);
     return origin;
@@ -151,7 +160,8 @@ void link_origins(trace *t)
     interner_add(distinct, BYTES_OF(origin));
     activities->origin = g_new0(uint32_t, activities->count);
     for (uint32_t i = 0; t->spans[SPAN_FRAME].count && i < activities->count; i++) {
-        if (i > 0 && activities->call[i] == activities->call[i - 1] && activities->op[i] == activities->op[i - 1]) {
+        if (i > 0 && activities->call[i] == activities->call[i - 1] &&
+            activities->op[i] == activities->op[i - 1]) {
             activities->origin[i] = activities->origin[i - 1];
         } else {
             origin = origin_of(t, activities->op[i], activities->call[i]);

@@ -68,8 +68,9 @@ static lane_fate *lane_fates(const trace_builder *b, const GArray *lanes, uint32
     lane_fate *fates = g_new(lane_fate, lanes->len);
     for (uint32_t i = 0; i < lanes->len; i++) {
         const lane_state *lane = lane_at(lanes, i);
-        fates[i].drops_zeros = builder_process(b, lane->process)->drops_zeros && lane->events.zero_count;
-        fates[i].group = lane->number == NONE    ? group_count
+        fates[i].drops_zeros =
+            builder_process(b, lane->process)->drops_zeros && lane->events.zero_count;
+        fates[i].group = lane->number == NONE  ? group_count
                          : lanes == b->threads ? lane->number
                                                : b->trace->streams.at[lane->number].device;
     }
@@ -87,7 +88,8 @@ static void put_outer_spans_first(const span_columns *spans, uint32_t *rows, uin
 {
     for (uint32_t first = 0, end; first < count; first = end) {
         bool in_order = true;
-        for (end = first + 1; end < count && spans->start_ns[rows[end]] == spans->start_ns[rows[first]]; end++)
+        for (end = first + 1;
+             end < count && spans->start_ns[rows[end]] == spans->start_ns[rows[first]]; end++)
             in_order &= spans->dur_ns[rows[end - 1]] >= spans->dur_ns[rows[end]];
         if (!in_order)
             g_qsort_with_data(rows + first, (int)(end - first), sizeof *rows, compare_longest_first,
@@ -105,14 +107,16 @@ static bool moves_any_row(const arrangement *a)
 
 /* Gathers into `*spare` and leaves the old column there for the next, so that moving all columns
  * touches one column's worth of fresh memory. */
-static inline void move_column(void *column_slot, size_t element_bytes, const arrangement *a, void **spare)
+static inline void move_column(void *column_slot, size_t element_bytes, const arrangement *a,
+                               void **spare)
 {
     char *from = *(char **)column_slot;
     if (!from)
         return;
     char *to = column_resize(*spare, a->count, element_bytes);
     for (size_t row = 0; row < a->count; row++)
-        memcpy(to + row * element_bytes, from + (size_t)a->rows[row] * element_bytes, element_bytes);
+        memcpy(to + row * element_bytes, from + (size_t)a->rows[row] * element_bytes,
+               element_bytes);
     *(char **)column_slot = to;
     *spare = from;
 }
@@ -149,9 +153,11 @@ void order_spans(trace_builder *b, span_kind kind)
     trace *t = b->trace;
     span_columns *spans = &t->spans[kind];
     g_autofree lane_fate *fates = lane_fates(b, b->threads, t->threads.count);
-    g_auto(arrangement) a = arrange(spans->thread, spans->start_ns, spans->count, fates, t->threads.count);
+    g_auto(arrangement) a =
+        arrange(spans->thread, spans->start_ns, spans->count, fates, t->threads.count);
     for (uint32_t thread = 0; thread < t->threads.count; thread++)
-        put_outer_spans_first(spans, a.rows + a.starts[thread], a.starts[thread + 1] - a.starts[thread]);
+        put_outer_spans_first(spans, a.rows + a.starts[thread],
+                              a.starts[thread + 1] - a.starts[thread]);
     if (moves_any_row(&a))
         move_spans(spans, &b->span_ids[kind], &a);
     spans->count = a.count;
@@ -193,8 +199,8 @@ void order_activities(trace_builder *b)
     trace *t = b->trace;
     activity_columns *activities = &t->activities;
     g_autofree lane_fate *fates = lane_fates(b, b->streams, t->devices.count);
-    g_auto(arrangement) a =
-        arrange(activities->stream, activities->start_ns, activities->count, fates, t->devices.count);
+    g_auto(arrangement) a = arrange(activities->stream, activities->start_ns, activities->count,
+                                    fates, t->devices.count);
     if (moves_any_row(&a))
         move_activities(activities, &b->activity_ids, &a);
     activities->count = a.count;

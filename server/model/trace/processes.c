@@ -31,10 +31,11 @@ static void settle_zeros(const trace_builder *b, process_state *process, report 
         events->count > events->zero_count && events->first_ns > ZERO_IS_NEAR_NS &&
         events->first_ns / ZERO_IS_NEAR_LENGTHS > events->last_ns - events->first_ns;
     if (process->drops_zeros)
-        report_warn(r, "zero-timestamp",
-                    "%s: left out %u event%s with a timestamp of 0, long before the rest of the trace",
-                    trace_interned(b, process->file).data, events->zero_count,
-                    plural_s(events->zero_count));
+        report_warn(
+            r, "zero-timestamp",
+            "%s: left out %u event%s with a timestamp of 0, long before the rest of the trace",
+            trace_interned(b, process->file).data, events->zero_count,
+            plural_s(events->zero_count));
     else
         events->first_ns = MIN(events->first_ns, 0);
 }
@@ -66,14 +67,16 @@ void settle_processes(trace_builder *b, report *r)
 /* "tp2" comes after "rank", because beside a rank it is the size of the group. */
 static int32_t rank_in_file_name(const char *path)
 {
-    static const char *const labels[] = {"tp-", "rank", "rank-", "rank_", "tp", "worker", "worker-", "worker_"};
+    static const char *const labels[] = {"tp-", "rank",   "rank-",   "rank_",
+                                         "tp",  "worker", "worker-", "worker_"};
     g_autofree char *name = g_ascii_strdown(base_name(path), -1);
     for (size_t i = 0; i < G_N_ELEMENTS(labels); i++) {
         for (const char *at = name; (at = strstr(at, labels[i])); at++) {
             const char *digits = at + strlen(labels[i]);
             int64_t rank;
             if ((at == name || !g_ascii_isalpha(at[-1])) &&
-                text_to_int((text){digits, strspn(digits, "0123456789")}, &rank) && rank < G_MAXINT32)
+                text_to_int((text){digits, strspn(digits, "0123456789")}, &rank) &&
+                rank < G_MAXINT32)
                 return (int32_t)rank;
         }
     }
@@ -90,9 +93,11 @@ typedef struct rank_claims {
 static const process_state *rival_for(const rank_claims *claims, const process_state *process,
                                       int32_t rank)
 {
-    for (GSList *held = g_hash_table_lookup(claims->holders, GINT_TO_POINTER(rank)); held; held = held->next) {
+    for (GSList *held = g_hash_table_lookup(claims->holders, GINT_TO_POINTER(rank)); held;
+         held = held->next) {
         const process_state *other = held->data;
-        if (other->events.first_ns < process->events.last_ns && process->events.first_ns < other->events.last_ns)
+        if (other->events.first_ns < process->events.last_ns &&
+            process->events.first_ns < other->events.last_ns)
             return other;
         if (other->file == process->file)
             return other;
@@ -126,10 +131,12 @@ static void place_unranked(const trace_builder *b, rank_claims *claims, process_
 {
     int32_t wanted = MAX(process->draft.rank, 0);
     const process_state *rival = rival_for(claims, process, wanted);
-    if (rival && rival->file != process->file && process->draft.rank >= 0 && process->has_activities)
-        report_warn(r, "rank-guessed", "%s and %s both are rank %d at the same time; the first is shown as rank %d",
-                    trace_interned(b, process->file).data, trace_interned(b, rival->file).data, wanted,
-                    claims->lowest_free);
+    if (rival && rival->file != process->file && process->draft.rank >= 0 &&
+        process->has_activities)
+        report_warn(r, "rank-guessed",
+                    "%s and %s both are rank %d at the same time; the first is shown as rank %d",
+                    trace_interned(b, process->file).data, trace_interned(b, rival->file).data,
+                    wanted, claims->lowest_free);
     claim(claims, process, rival ? claims->lowest_free : wanted);
 }
 
@@ -141,7 +148,8 @@ void assign_ranks(trace_builder *b, report *r)
             g_ptr_array_add(order, builder_process(b, i));
     }
     g_ptr_array_sort(order, compare_claim_order);
-    g_autoptr(GHashTable) holders = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_slist_free);
+    g_autoptr(GHashTable) holders =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_slist_free);
     g_autoptr(GPtrArray) unranked = g_ptr_array_new();
     rank_claims claims = {holders, 0};
     for (guint i = 0; i < order->len; i++) {

@@ -14,8 +14,9 @@ uint8_t *trace_range_stages(const trace *t)
         if (!stated_plus_one[name])
             stated_plus_one[name] = stage_stated_by(trace_text(t, name)) + 1;
         uint32_t outer = ranges->parent[range];
-        bool inherits = outer != NONE && stages[outer] != STAGE_ALL &&
-                        span_end_ns(ranges, outer) - ranges->start_ns[range] >= ranges->dur_ns[range] / 2;
+        bool inherits =
+            outer != NONE && stages[outer] != STAGE_ALL &&
+            span_end_ns(ranges, outer) - ranges->start_ns[range] >= ranges->dur_ns[range] / 2;
         stages[range] = inherits ? stages[outer] : stated_plus_one[name] - 1;
     }
     return stages;
@@ -45,12 +46,14 @@ static void take_stages_from_calls(trace *t)
         if (i > 0 && call == activities->call[i - 1])
             activities->stage[i] = activities->stage[i - 1];
         else if (call != NONE)
-            activities->stage[i] = trace_stage_at(t, range_stages, calls->thread[call], calls->start_ns[call]);
+            activities->stage[i] =
+                trace_stage_at(t, range_stages, calls->thread[call], calls->start_ns[call]);
     }
 }
 
 /* Both are in time order, so the first annotation that has not ended is the outermost. */
-static void fill_device_stages(trace *t, uint32_t device, const device_range **next, const device_range *end)
+static void fill_device_stages(trace *t, uint32_t device, const device_range **next,
+                               const device_range *end)
 {
     index_range own = t->devices.at[device].activities;
     stage fallback = trace_file_stage(t, t->devices.at[device].process);
@@ -59,8 +62,9 @@ static void fill_device_stages(trace *t, uint32_t device, const device_range **n
             continue;
         int64_t start_ns = t->activities.start_ns[i];
         const device_range *range = *next;
-        while (range < end && (range->lane < device ||
-                               (range->lane == device && range->start_ns + range->dur_ns < start_ns)))
+        while (range < end &&
+               (range->lane < device ||
+                (range->lane == device && range->start_ns + range->dur_ns < start_ns)))
             range++;
         bool inside = range < end && range->lane == device && range->start_ns <= start_ns;
         t->activities.stage[i] = inside ? range->stage : fallback;

@@ -17,8 +17,9 @@ typedef enum step_marker {
 
 static bool is_named_step(text name)
 {
-    static const char *const words[] = {"step", "iter", "iteration", "train_step", "training_step",
-                                        "step_num", "prefill", "decode", "decode_step"};
+    static const char *const words[] = {"step",       "iter",          "iteration",
+                                        "train_step", "training_step", "step_num",
+                                        "prefill",    "decode",        "decode_step"};
     while (name.size && strchr("0123456789 _#:=-", name.data[name.size - 1]))
         name.size--;
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
@@ -32,16 +33,24 @@ static step_marker marker_of(text name)
 {
     if (text_starts_with(name, PROFILER_STEP))
         return MARKER_PROFILER;
-    return is_framework_step(name) ? MARKER_FRAMEWORK : is_named_step(name) ? MARKER_NAMED : MARKER_NONE;
+    return is_framework_step(name) ? MARKER_FRAMEWORK
+           : is_named_step(name)   ? MARKER_NAMED
+                                   : MARKER_NONE;
 }
 
 static trace_step step_of_range(const trace *t, uint32_t range, step_marker marker)
 {
     const span_columns *ranges = &t->spans[SPAN_RANGE];
     text name = trace_text(t, ranges->name[range]);
-    trace_step step = {ranges->start_ns[range], ranges->dur_ns[range], UNKNOWN, batch_size_stated_by(name),
-                       t->threads.at[ranges->thread[range]].process, ranges->thread[range],
-                       ranges->name[range], stage_stated_by(name), STEPS_ANNOTATION};
+    trace_step step = {ranges->start_ns[range],
+                       ranges->dur_ns[range],
+                       UNKNOWN,
+                       batch_size_stated_by(name),
+                       t->threads.at[ranges->thread[range]].process,
+                       ranges->thread[range],
+                       ranges->name[range],
+                       stage_stated_by(name),
+                       STEPS_ANNOTATION};
     if (marker == MARKER_PROFILER) {
         step.source = STEPS_PROFILER;
         text_to_int(text_after(name, strlen(PROFILER_STEP)), &step.number);
@@ -121,7 +130,8 @@ static void choose_steps(const trace *t, uint32_t process, GArray **lists, GArra
     GArray *profiler = lists[MARKER_PROFILER], *framework = lists[MARKER_FRAMEWORK];
     inherit_batches(profiler, framework);
     /* A profiler that was stepped once around a whole run says less than the steps inside. */
-    const GArray *chosen = profiler->len > 1 || (profiler->len && framework->len < 2) ? profiler : framework;
+    const GArray *chosen =
+        profiler->len > 1 || (profiler->len && framework->len < 2) ? profiler : framework;
     if (!chosen->len && lists[MARKER_NAMED]->len > 1)
         chosen = lists[MARKER_NAMED];
     if (chosen->len)
@@ -141,7 +151,8 @@ static void number_steps(trace *t)
     g_autofree int64_t *counts = g_new0(int64_t, t->processes.count);
     for (uint32_t i = 0; i < t->steps.count; i++) {
         trace_step *step = &t->steps.at[order[i]];
-        int64_t position = counts[interner_add(ranks, BYTES_OF(t->processes.at[step->process].rank))]++;
+        int64_t position =
+            counts[interner_add(ranks, BYTES_OF(t->processes.at[step->process].rank))]++;
         step->number = step->number == UNKNOWN ? position : step->number;
     }
 }
@@ -149,7 +160,8 @@ static void number_steps(trace *t)
 static bool step_holds(const trace *t, uint32_t index, uint32_t process, int64_t time_ns)
 {
     const trace_step *step = index == NONE ? NULL : &t->steps.at[index];
-    return step && step->process == process && step->start_ns <= time_ns && time_ns < step->start_ns + step->dur_ns;
+    return step && step->process == process && step->start_ns <= time_ns &&
+           time_ns < step->start_ns + step->dur_ns;
 }
 
 static void link_steps(trace *t)

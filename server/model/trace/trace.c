@@ -33,7 +33,8 @@ uint32_t trace_enclosing(const trace *t, span_kind kind, uint32_t thread, int64_
     index_range own = t->threads.at[thread].spans[kind];
     if (own.first == own.end)
         return NONE;
-    size_t started = lower_bound(t->spans[kind].start_ns + own.first, own.end - own.first, from_ns + 1);
+    size_t started =
+        lower_bound(t->spans[kind].start_ns + own.first, own.end - own.first, from_ns + 1);
     return started ? trace_enclosing_from(t, kind, own.first + started - 1, from_ns, to_ns) : NONE;
 }
 

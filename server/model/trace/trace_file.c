@@ -10,13 +10,15 @@ typedef struct array_slot {
     size_t element_bytes;
 } array_slot;
 
-#define COLUMN(owner, member) ((array_slot){(void **)&(owner).member, &(owner).count, sizeof *(owner).member})
+#define COLUMN(owner, member)                                                                      \
+    ((array_slot){(void **)&(owner).member, &(owner).count, sizeof *(owner).member})
 
 static size_t list_span_arrays(span_columns *spans, array_slot *slots)
 {
     const array_slot listed[] = {
-        COLUMN(*spans, start_ns), COLUMN(*spans, dur_ns), COLUMN(*spans, name), COLUMN(*spans, thread),
-        COLUMN(*spans, parent),   COLUMN(*spans, detail), COLUMN(*spans, flags),
+        COLUMN(*spans, start_ns), COLUMN(*spans, dur_ns), COLUMN(*spans, name),
+        COLUMN(*spans, thread),   COLUMN(*spans, parent), COLUMN(*spans, detail),
+        COLUMN(*spans, flags),
     };
     memcpy(slots, listed, sizeof listed);
     return G_N_ELEMENTS(listed);
@@ -25,13 +27,28 @@ static size_t list_span_arrays(span_columns *spans, array_slot *slots)
 static size_t list_arrays(trace *t, array_slot slots[MOST_ARRAYS])
 {
     const array_slot listed[] = {
-        COLUMN(t->activities, start_ns), COLUMN(t->activities, dur_ns), COLUMN(t->activities, kernel),
-        COLUMN(t->activities, stream), COLUMN(t->activities, launch), COLUMN(t->activities, call),
-        COLUMN(t->activities, op), COLUMN(t->activities, origin), COLUMN(t->activities, step),
-        COLUMN(t->activities, stage), COLUMN(t->activities, by_stream), COLUMN(t->processes, at),
-        COLUMN(t->threads, at), COLUMN(t->devices, at), COLUMN(t->streams, at), COLUMN(t->kernels, at),
-        COLUMN(t->launches, at), COLUMN(t->origins, at), COLUMN(t->steps, at), COLUMN(t->memory, at),
-        COLUMN(t->frame_names, at), COLUMN(t->string_offsets, at),
+        COLUMN(t->activities, start_ns),
+        COLUMN(t->activities, dur_ns),
+        COLUMN(t->activities, kernel),
+        COLUMN(t->activities, stream),
+        COLUMN(t->activities, launch),
+        COLUMN(t->activities, call),
+        COLUMN(t->activities, op),
+        COLUMN(t->activities, origin),
+        COLUMN(t->activities, step),
+        COLUMN(t->activities, stage),
+        COLUMN(t->activities, by_stream),
+        COLUMN(t->processes, at),
+        COLUMN(t->threads, at),
+        COLUMN(t->devices, at),
+        COLUMN(t->streams, at),
+        COLUMN(t->kernels, at),
+        COLUMN(t->launches, at),
+        COLUMN(t->origins, at),
+        COLUMN(t->steps, at),
+        COLUMN(t->memory, at),
+        COLUMN(t->frame_names, at),
+        COLUMN(t->string_offsets, at),
     };
     memcpy(slots, listed, sizeof listed);
     size_t count = G_N_ELEMENTS(listed);
@@ -41,7 +58,12 @@ static size_t list_arrays(trace *t, array_slot slots[MOST_ARRAYS])
 }
 
 /* What the file holds before those arrays. */
-enum { STORED_TIMES, STORED_FACTS, STORED_STRINGS, STORED_FIRST_ARRAY };
+enum {
+    STORED_TIMES,
+    STORED_FACTS,
+    STORED_STRINGS,
+    STORED_FIRST_ARRAY
+};
 
 static bool save_trace(const void *model, const char *path, GError **err)
 {
@@ -83,7 +105,8 @@ static void *load_trace(const char *path, GError **err)
     t->origin_ns = times[0];
     t->end_ns = times[1];
     t->string_bytes = (char *)arrays[STORED_STRINGS].data;
-    t->facts = json_loadb(arrays[STORED_FACTS].data, arrays[STORED_FACTS].size, JSON_ALLOW_NUL, NULL);
+    t->facts =
+        json_loadb(arrays[STORED_FACTS].data, arrays[STORED_FACTS].size, JSON_ALLOW_NUL, NULL);
     if (!t->facts) {
         fail(err, ERROR_SYSTEM, "%s is damaged", path);
         return NULL;

@@ -94,7 +94,8 @@ static bool has_unknown_escape(text written)
     for (size_t at = 0; at + 1 < written.size; at++) {
         if (written.data[at] != '\\')
             continue;
-        if (!strchr("\"\\/bfnrt", written.data[at + 1]) && !read_code_unit(text_after(written, at), &unit))
+        if (!strchr("\"\\/bfnrt", written.data[at + 1]) &&
+            !read_code_unit(text_after(written, at), &unit))
             return true;
         at++;
     }

@@ -46,8 +46,8 @@ typedef enum field {
 } field;
 
 typedef struct trace_event {
-    uint64_t present; /* a bit for each field */
-    bool has_escapes; /* in any of its strings */
+    uint64_t present;         /* a bit for each field */
+    bool has_escapes;         /* in any of its strings */
     text values[FIELD_COUNT]; /* as written, but a string without its quotes */
 } trace_event;
 

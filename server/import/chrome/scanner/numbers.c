@@ -8,7 +8,8 @@
 #define EACH_BYTE UINT64_C(0x0101010101010101)
 #define LARGEST_EXPONENT 100000
 
-static const uint64_t powers_of_ten[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
+static const uint64_t powers_of_ten[] = {1,      10,      100,      1000,     10000,
+                                         100000, 1000000, 10000000, 100000000};
 
 /* Adds the digits among the next eight bytes to `*value`, without a branch, and counts them. */
 static inline size_t take_word_of_digits(const char *at, uint64_t *value)
@@ -16,7 +17,8 @@ static inline size_t take_word_of_digits(const char *at, uint64_t *value)
     uint64_t digits = GUINT64_FROM_LE(load_word(at)) ^ '0' * EACH_BYTE;
     uint64_t above_nine = ((digits + 0x76 * EACH_BYTE) | digits) & 0x80 * EACH_BYTE;
     size_t count = above_nine ? __builtin_ctzll(above_nine) / 8 : WORD_DIGITS;
-    /* Two shifts, because one of 64 bits is undefined. Then pairs, fours and all eight are joined. */
+    /* Two shifts, because one of 64 bits is undefined. Then pairs, fours and all eight are joined.
+     */
     digits = digits << (WORD_DIGITS - count) * 4 << (WORD_DIGITS - count) * 4;
     digits = (digits * 10 + (digits >> 8)) & 0x00FF00FF00FF00FF;
     digits = (digits * 100 + (digits >> 16)) & 0x0000FFFF0000FFFF;
@@ -45,7 +47,7 @@ static bool round_digits(text whole, text fraction, int64_t kept, int64_t *value
 {
     int64_t total = 0, written = (int64_t)(whole.size + fraction.size);
     for (int64_t at = 0; at <= kept && (at < written || total); at++) {
-        int digit = at >= written             ? 0
+        int digit = at >= written              ? 0
                     : at < (int64_t)whole.size ? whole.data[at] - '0'
                                                : fraction.data[at - whole.size] - '0';
         if (at < kept && total > LARGEST_NS / 10)
@@ -68,7 +70,8 @@ static G_GNUC_NO_INLINE bool parse_scaled(text rest, int scale, int64_t *value)
         rest = text_after(rest, 1 + fraction.size);
     }
     int64_t exponent = 0;
-    if (rest.size && (g_ascii_tolower(*rest.data) != 'e' || !text_to_int(text_after(rest, 1), &exponent)))
+    if (rest.size &&
+        (g_ascii_tolower(*rest.data) != 'e' || !text_to_int(text_after(rest, 1), &exponent)))
         return false;
     exponent = CLAMP(exponent, -LARGEST_EXPONENT, LARGEST_EXPONENT);
     if (!(whole.size + fraction.size) ||
@@ -86,7 +89,8 @@ bool parse_microseconds(text written, int64_t *ns)
         decimals = take_word_of_digits(written.data + used + 1, &fraction);
         used += 1 + decimals;
     }
-    if (G_UNLIKELY(!used || used != written.size || decimals > NS_DIGITS || whole > LARGEST_NS / 1000))
+    if (G_UNLIKELY(!used || used != written.size || decimals > NS_DIGITS ||
+                   whole > LARGEST_NS / 1000))
         return parse_scaled(written, NS_DIGITS, ns);
     *ns = (int64_t)(whole * 1000 + fraction * powers_of_ten[NS_DIGITS - decimals]);
     return true;

@@ -2,8 +2,9 @@
 
 static bool is_metadata_key(text key)
 {
-    static const char *const keys[] = {"traceEvents", "distributedInfo", "deviceProperties", "computeProperties",
-                                       "baseTimeNanoseconds", "displayTimeUnit", "traceName", "schemaVersion"};
+    static const char *const keys[] = {
+        "traceEvents",         "distributedInfo", "deviceProperties", "computeProperties",
+        "baseTimeNanoseconds", "displayTimeUnit", "traceName",        "schemaVersion"};
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
         if (text_is(key, keys[i]))
             return true;
@@ -96,7 +97,8 @@ static text loose_value(text span)
     const char *closing = quoted ? memrchr(span.data, '"', span.size) : NULL;
     if (closing)
         return text_between(span.data, closing);
-    while (span.size && (is_json_space(span.data[span.size - 1]) || span.data[span.size - 1] == ','))
+    while (span.size &&
+           (is_json_space(span.data[span.size - 1]) || span.data[span.size - 1] == ','))
         span.size--;
     return span;
 }

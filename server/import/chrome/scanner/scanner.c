@@ -33,10 +33,10 @@ typedef struct scanner {
     int64_t longest_record;
     bool is_last;
     scan_state state;
-    bool in_object;   /* the events are a member, not a bare list */
+    bool in_object; /* the events are a member, not a bare list */
     bool needs_comma;
     bool seen_events;
-    char before;      /* while LOST or OUTSIDE: the last byte that counts */
+    char before; /* while LOST or OUTSIDE: the last byte that counts */
 } scanner;
 
 static void note_damage(scanner *s, damage_kind kind)
@@ -77,7 +77,11 @@ static step_result run_out(scanner *s)
 static step_result resume_at(scanner *s, landmark found, const char *at)
 {
     s->in_object |= found == LANDMARK_METADATA;
-    return enter(s, found == LANDMARK_EVENT ? IN_EVENTS : found == LANDMARK_METADATA ? IN_OBJECT : OUTSIDE, at);
+    return enter(s,
+                 found == LANDMARK_EVENT      ? IN_EVENTS
+                 : found == LANDMARK_METADATA ? IN_OBJECT
+                                              : OUTSIDE,
+                 at);
 }
 
 static step_result step_lost(scanner *s)
@@ -241,10 +245,12 @@ static step_result step_outside(scanner *s)
             text ahead = {s->at, MIN(s->end - s->at, LOOKAHEAD_BYTES)};
             if (text_starts_with(ahead, "\"traceEvents\""))
                 return resume_at(s, LANDMARK_METADATA, s->at);
-            if (opens_document(ahead) && (s->before == '\n' || (s->before == ',' && is_event(ahead))))
+            if (opens_document(ahead) &&
+                (s->before == '\n' || (s->before == ',' && is_event(ahead))))
                 return open_document(s, ahead);
         }
-        bool invisible = (byte != '\n' && is_json_space(byte)) || byte & 0x80; /* a byte-order mark */
+        bool invisible =
+            (byte != '\n' && is_json_space(byte)) || byte & 0x80; /* a byte-order mark */
         s->before = invisible ? s->before : byte;
     }
     return STEP_NEEDS_MORE;
@@ -252,8 +258,10 @@ static step_result step_outside(scanner *s)
 
 static step_result scan_window(scanner *s)
 {
-    static step_result (*const steps[])(scanner *) = {
-        [OUTSIDE] = step_outside, [IN_OBJECT] = step_in_object, [IN_EVENTS] = step_in_events, [LOST] = step_lost};
+    static step_result (*const steps[])(scanner *) = {[OUTSIDE] = step_outside,
+                                                      [IN_OBJECT] = step_in_object,
+                                                      [IN_EVENTS] = step_in_events,
+                                                      [LOST] = step_lost};
     step_result result;
     do {
         result = steps[s->state](s);
@@ -280,8 +288,8 @@ static bool scan_file(scanner *s, input_file *in, GError **err)
     return true;
 }
 
-bool scan_trace(input_file *in, const scan_listener *listener, damage_tally damage[DAMAGE_KIND_COUNT],
-                GError **err)
+bool scan_trace(input_file *in, const scan_listener *listener,
+                damage_tally damage[DAMAGE_KIND_COUNT], GError **err)
 {
     const int64_t *limits = input_settings(in)->limits;
     scanner s = {listener, damage, tokenizer_new(limits[LIMIT_NESTING]),

@@ -29,8 +29,8 @@ typedef struct scan_listener {
 } scan_listener;
 
 /* Fails only on a limit or a read error. */
-bool scan_trace(input_file *in, const scan_listener *listener, damage_tally damage[DAMAGE_KIND_COUNT],
-                GError **err);
+bool scan_trace(input_file *in, const scan_listener *listener,
+                damage_tally damage[DAMAGE_KIND_COUNT], GError **err);
 
 /* Where a trace could start in `head`: the first line that opens an object or a list of them. */
 const char *find_document_start(text head);

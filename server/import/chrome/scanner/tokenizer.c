@@ -1,7 +1,8 @@
 /* Between two values of an event stands the same "joint" again and again: a comma, white space, a
  * key and a colon. The tokenizer parses each spelling of a joint once, and remembers which joints
  * followed it. From then on one vector comparison confirms the guess and names the field, whatever
- * white space and key order the writer chose. A wrong guess costs time and never changes a result. */
+ * white space and key order the writer chose. A wrong guess costs time and never changes a result.
+ */
 #include "tokenizer.h"
 #include "vector.h"
 
@@ -209,7 +210,8 @@ static joint *learn_joint(tokenizer *t, text spelling, text key, bool in_args)
     return j;
 }
 
-static G_GNUC_NO_INLINE joint *parse_joint(tokenizer *t, joint *before, const char *start, bool in_args)
+static G_GNUC_NO_INLINE joint *parse_joint(tokenizer *t, joint *before, const char *start,
+                                           bool in_args)
 {
     const char *at = skip_space(start);
     bool is_first = before == &t->first_of[in_args], has_comma = *at == ',' && !is_first;
@@ -229,8 +231,10 @@ static G_GNUC_NO_INLINE joint *parse_joint(tokenizer *t, joint *before, const ch
 
 static inline bool joint_matches(const joint *j, const char *at)
 {
-    uint32_t same = match_bits(load_vector(at) == load_vector(j->bytes)) |
-                    match_bits(load_vector(at + VECTOR_BYTES) == load_vector(j->bytes + VECTOR_BYTES)) << VECTOR_BYTES;
+    uint32_t same =
+        match_bits(load_vector(at) == load_vector(j->bytes)) |
+        match_bits(load_vector(at + VECTOR_BYTES) == load_vector(j->bytes + VECTOR_BYTES))
+            << VECTOR_BYTES;
     if (~same & j->quick_bits)
         return false;
     /* One test sends both the empty guess and the long joint out of the common path. */
