@@ -33,12 +33,12 @@ typedef struct kernel_total {
     const json_t *sites;  /* [{site, op, share}], the best first, or NULL */
 } kernel_total;
 
-#define KERNEL_TOTAL_UNKNOWN \
-    ((kernel_total){.stage = STAGE_ALL, \
-                    .min_ns = UNKNOWN, \
-                    .max_ns = UNKNOWN, \
-                    .median_ns = NAN, \
-                    .stddev_ns = NAN, \
+#define KERNEL_TOTAL_UNKNOWN                                                                       \
+    ((kernel_total){.stage = STAGE_ALL,                                                            \
+                    .min_ns = UNKNOWN,                                                             \
+                    .max_ns = UNKNOWN,                                                             \
+                    .median_ns = NAN,                                                              \
+                    .stddev_ns = NAN,                                                              \
                     .share = NAN})
 
 /* Collects one file. Nothing reaches the report before totals_builder_commit(), so a file that
@@ -57,7 +57,7 @@ json_t *totals_facts(totals_builder *b);
 void totals_add_kernel(totals_builder *b, const kernel_total *kernel);
 
 /* Keeps a copy of `t` under its name, after any earlier rows of that name. Rows may have a `stage`
- * key. The names that can be asked for are listed in analysis/totals/imported_tables.c. */
+ * key. The names that can be asked for are listed in analysis/totals/totals_tables.h. */
 void totals_add_table(totals_builder *b, const table *t);
 
 /* Adds the file to the report's model. Call it once. */
