@@ -11,11 +11,11 @@ const ENGINE = fixture("engines", "synthetic-resnet");
 const browser = await launchBrowser();
 after(() => browser.close());
 
-function withPackage(input, use) {
+function withPackage(input, use, options) {
   const folder = scratch();
   output(["package", input, "--report-dir", folder]);
   const url = pathToFileURL(join(folder, "index.html")).href;
-  return withPage(browser, url, use, { offline: true });
+  return withPage(browser, url, use, { offline: true, ...options });
 }
 
 const panel = (page, name) => page.getByRole("region", { name, exact: true });
@@ -64,8 +64,9 @@ test("the graph pans and zooms, and selects together with the table", () =>
     await layers.getByRole("row", { selected: true }).getByText("/blocks.5/conv2/Conv").waitFor();
 
     const centred = await picture();
+    const { x, y, width, height } = await graph.boundingBox();
     await page.mouse.down();
-    await page.mouse.move(0, 0);
+    await page.mouse.move(x + width / 3, y + height / 3);
     await page.mouse.up();
     const panned = await picture();
     await page.getByRole("button", { name: "Zoom out" }).click();
@@ -91,7 +92,9 @@ test("errors come first, and notes keep only their formatting", () => {
     const html = await page.locator(".engine-notes").innerHTML();
     assert.match(html, /<strong>Bold<\/strong> <a href="https:\/\/example.com"[^]*<p>Plain<\/p>/);
     assert.doesNotMatch(html, /javascript:|<script|<img|<form|<input|style=|onclick/);
-  });
+  },
+  // Chromium reports the handler as the sanitiser parses it.
+  { expectedErrors: /Content Security Policy/ });
 });
 
 test("a packaged trace has its kernels", () => {

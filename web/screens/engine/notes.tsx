@@ -8,22 +8,20 @@ const ALLOWED_TAGS =
   table tbody td th thead tr ul`.split(/\s+/);
 
 function toSafeHtml(markdown: string): string {
-  const fragment = DOMPurify.sanitize(marked.parse(markdown, { async: false }), {
+  const holder = document.createElement("div");
+  holder.innerHTML = DOMPurify.sanitize(marked.parse(markdown, { async: false }), {
     ALLOWED_TAGS,
     ALLOWED_ATTR: ["href", "align", "start"],
     ALLOW_DATA_ATTR: false,
     ALLOW_ARIA_ATTR: false,
-    RETURN_DOM_FRAGMENT: true,
   });
-  for (const link of fragment.querySelectorAll("a")) {
+  for (const link of holder.querySelectorAll("a")) {
     // Any other link would lead into this page's own routes, or onto the reader's disk.
     if (!/^(https?:\/\/|mailto:)/i.test(link.getAttribute("href") ?? "")) {
       link.removeAttribute("href");
     }
     link.rel = "noopener noreferrer";
   }
-  const holder = document.createElement("div");
-  holder.append(fragment);
   return holder.innerHTML;
 }
 
