@@ -82,19 +82,22 @@ test("errors come first, and notes keep only their formatting", () => {
   ].join("\n\n");
   const { layers, profile } = residualEngine();
   const backends = { broken: { layers, profile: "[" }, names: { profile } };
-  return withPackage(scratch({ ...engineFiles(backends), "analyze.md": notes }), async (page) => {
-    const error = page.getByRole("alert").filter({ hasText: "Backend broken failed validation" });
-    assert.match(await error.innerText(), /profile_broken.json: /);
-    const top = async (locator) => (await locator.boundingBox()).y;
-    assert.ok((await top(error)) < (await top(page.locator(".headline"))));
-    await page.getByText("These layers are only names").waitFor();
+  return withPackage(
+    scratch({ ...engineFiles(backends), "analyze.md": notes }),
+    async (page) => {
+      const error = page.getByRole("alert").filter({ hasText: "Backend broken failed validation" });
+      assert.match(await error.innerText(), /profile_broken.json: /);
+      const top = async (locator) => (await locator.boundingBox()).y;
+      assert.ok((await top(error)) < (await top(page.locator(".headline"))));
+      await page.getByText("These layers are only names").waitFor();
 
-    const html = await page.locator(".engine-notes").innerHTML();
-    assert.match(html, /<strong>Bold<\/strong> <a href="https:\/\/example.com"[^]*<p>Plain<\/p>/);
-    assert.doesNotMatch(html, /javascript:|<script|<img|<form|<input|style=|onclick/);
-  },
-  // Chromium reports the handler as the sanitiser parses it.
-  { expectedErrors: /Content Security Policy/ });
+      const html = await page.locator(".engine-notes").innerHTML();
+      assert.match(html, /<strong>Bold<\/strong> <a href="https:\/\/example.com"[^]*<p>Plain<\/p>/);
+      assert.doesNotMatch(html, /javascript:|<script|<img|<form|<input|style=|onclick/);
+    },
+    // Chromium reports the handler as the sanitiser parses it.
+    { expectedErrors: /Content Security Policy/ },
+  );
 });
 
 test("a packaged trace has its kernels", () => {

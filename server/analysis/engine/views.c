@@ -35,6 +35,10 @@ static json_t *summary_of(const engine_backend *backend)
     if (backend->failed)
         return summary;
     json_object_set_new(summary, "timing", timing_of(backend));
+    layer_group reformats = total_of(s, is_reformat);
+    json_object_set_new(summary, "reformats",
+                        json_pack("{s:I, s:o}", "count", (json_int_t)reformats.count, "share",
+                                  json_real_or_null(reformats.percentage)));
     json_object_set_new(summary, "graph", graph_facts(backend));
     json_object_set_new(summary, "model", model_facts(backend));
     json_object_set_new(summary, "engines", partition_facts(backend));

@@ -76,7 +76,7 @@ static int64_t header_count_of(const json_t *result)
 {
     bool from_header = g_strcmp0(json_get_text(result, "count_source"), "profile header") == 0;
     int64_t count = json_get_int(result, "count");
-    return from_header && count > 0 ? count : UNKNOWN;
+    return from_header && count > 0 && count <= INT32_MAX ? count : UNKNOWN;
 }
 
 json_t *backend_from_result(const json_t *result, const json_t *extras)

@@ -142,8 +142,10 @@ static json_t *split_header(json_t *backend, const engine_file *file, int64_t *c
     const json_t *header = json_object_size(first) == 1 ? json_object_get(first, "count") : NULL;
     if (!header)
         return records;
-    *count = json_integer_value(header);
-    if (*count < 1)
+    double runs = json_number_value(header);
+    if (runs >= 1 && runs <= INT32_MAX && runs == floor(runs))
+        *count = (int64_t)runs;
+    else
         backend_say(backend, "error", "bad-profile", "%s: the count is not a positive integer.",
                     file->local_name);
     json_array_remove(records, 0);

@@ -125,10 +125,11 @@ static void check_figure(json_t *backend, const char *where, const json_t *recor
     static const double largest = 1e12;
     double value = json_get_real(record, key);
     if (!isfinite(value))
-        backend_say(backend, "error", "bad-profile",
-                    "%s: %s is not a number. trtexec writes nan when no layer took any time; "
-                    "profile again with --separateProfileRun.",
-                    where, key);
+        backend_say(backend, "error", "bad-profile", "%s: %s is missing or not a number.%s", where,
+                    key,
+                    g_str_equal(key, "percentage")
+                        ? " trtexec writes nan there when no layer took any time."
+                        : "");
     else if (value < 0 || value > largest)
         backend_say(backend, "error", "bad-profile", "%s: %s is %s (%g).", where, key,
                     value < 0 ? "negative" : "too large", value);

@@ -55,6 +55,7 @@ export interface UsableBackend extends BackendBase {
   graph: { edge_count: number; external_inputs: string[]; graph_outputs: string[] };
   model: ModelFacts;
   engines: { engine_files: string[]; subgraphs: unknown[]; streams: unknown[] };
+  reformats: { count: number; share: number | null };
   leads: Lead[];
   positives: string[];
 }

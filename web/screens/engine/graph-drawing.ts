@@ -39,11 +39,12 @@ export function cornerOf(layout: Layout, node: number): Point {
   return { x: layout.columns[node] * CELL.width, y: layout.rows[node] * CELL.height };
 }
 
-/** The node at a point of the canvas, or -1. */
+/** The node at a point of the canvas, or -1. Where nodes are too small to aim at, its row will do. */
 export function nodeAt(layout: Layout, camera: Camera, { x, y }: Point): number {
   const column = Math.floor((x - camera.x) / camera.scale / CELL.width);
   const row = Math.floor((y - camera.y) / camera.scale / CELL.height);
-  return layout.rows.findIndex((own, node) => own === row && layout.columns[node] === column);
+  const hit = layout.rows.findIndex((own, node) => own === row && layout.columns[node] === column);
+  return hit < 0 && camera.scale < SMALLEST_LABELLED_SCALE ? layout.rows.indexOf(row) : hit;
 }
 
 /** Straight down the writer's own column, then across in the gap above the reader. */

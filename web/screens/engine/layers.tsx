@@ -12,6 +12,7 @@ import { LayerProperties } from "./properties";
 
 export const LAYERS_ANCHOR = "engine-layers";
 const ROWS_IN_VIEW = 18;
+const TYPE_WIDTH = 144;
 const COLUMNS = ["position", "name", "type", "precision", "average_ms", "share"];
 const NAME_COLUMNS = ["position", "name", "average_ms", "median_ms", "total_ms", "share"];
 
@@ -72,6 +73,7 @@ export function Layers({ subject, types }: { subject: Subject; types: GroupRow[]
               columns={detailed ? COLUMNS : NAME_COLUMNS}
               hide={["backend"]}
               cells={{ type: typeCell }}
+              widths={{ type: TYPE_WIDTH }}
               height={ROWS_IN_VIEW}
               isSelected={(row) => row.position === position}
               onSelect={detailed ? (row) => select(row.position) : undefined}

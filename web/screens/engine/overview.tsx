@@ -12,7 +12,7 @@ import { LAYERS_ANCHOR, Layers } from "./layers";
 import { Notes } from "./notes";
 
 function Figures({ backend }: { backend: UsableBackend }) {
-  const { timing, model, graph } = backend;
+  const { timing, model, graph, reformats } = backend;
   const runs = timing.profiled_runs ? `over ${formatPlural(timing.profiled_runs, "run")}` : "";
   const profiled = timing.layer_sum_ms !== null;
   return (
@@ -34,6 +34,13 @@ function Figures({ backend }: { backend: UsableBackend }) {
         value={formatMs(timing.total_ms)}
         note={profiled && `shares add up to ${formatPercent(timing.total_percentage)}`}
       />
+      {profiled && (
+        <Card
+          label="Reformats"
+          value={formatPercent(reformats.share)}
+          note={formatPlural(reformats.count, "layer")}
+        />
+      )}
       <Card
         label="Layers"
         value={formatCount(backend.layer_count)}
