@@ -38,10 +38,16 @@ typedef struct host_reader {
  * step explains nothing and is never the answer. */
 host_work host_work_before(host_reader *reader, uint32_t next, int64_t from_ns, int64_t to_ns);
 
+/* The innermost span of `thread` that covers more than half of [from_ns, to_ns). */
+host_work host_work_during(host_reader *reader, uint32_t thread, int64_t from_ns, int64_t to_ns);
+
 /* A label that is never NULL: "cudaMalloc", "aten::item", a Python function such as "detokenize", a
  * range's text, or a phrase such as "work already queued". Borrowed from the trace. To group the
  * labels of IDLE_RANGE, see range_family.h. */
 const char *host_work_name(const trace *t, const host_work *work);
+
+/* When its span began; it must have one. */
+int64_t host_work_start_ns(const trace *t, const host_work *work);
 
 /* Its source line, or 0. This walks the stack: ask once for each group, or cache it by `frame`. */
 string_id host_work_site(const trace *t, const host_work *work);
