@@ -1,0 +1,194 @@
+/* Says in words what changed, and which steps the figures come from. */
+#include "explain.h"
+
+#include "launch_shapes.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define HEADLINE_CAUSES 3
+#define LONGEST_LABEL 48                      /* characters */
+static const double LEAST_HEADLINE_SHARE = 0.1; /* of the largest cause */
+static const double GRAPH_CALL_FACTOR = 2;
+
+const char *changes_subject(const step_changes *c)
+{
+    static const char *const subjects[STAGE_COUNT] = {"Prefill", "Decode", "A mixed step", "A step"};
+    return c->whole ? "The trace" : subjects[c->stage];
+}
+
+static void append_signed(GString *out, int64_t ns)
+{
+    g_string_append_printf(out, "%s%s", ns < 0 ? "-" : "+", format_duration(llabs(ns)).text);
+}
+
+static void append_cause(GString *out, const json_t *cause)
+{
+    const char *label = json_get_text(cause, "label");
+    const char *category = json_get_text(cause, "category");
+    const char *site = json_get_text(cause, "site");
+    g_autofree char *shown = g_utf8_substring(label, 0, MIN(LONGEST_LABEL, g_utf8_strlen(label, -1)));
+    bool named_kernel = json_get_text(cause, "change") && g_str_equal(json_get_text(cause, "kind"), "kernel");
+    g_string_append_printf(out, "%s%s ", shown, g_str_equal(shown, label) ? "" : "…");
+    if (named_kernel && !g_str_equal(category, "other"))
+        g_string_append_printf(out, "(%s) ", category);
+    append_signed(out, json_get_int(cause, "delta_ns"));
+    if (site) {
+        g_autofree char *line = g_strndup(site, strcspn(site, " "));
+        const char *slash = strrchr(line, '/');
+        if (strchr(line, ':') && !g_str_has_suffix(line, ":"))
+            g_string_append_printf(out, " at %s", slash ? slash + 1 : line);
+    }
+}
+
+static void append_causes(GString *out, const comparison_part *part)
+{
+    int64_t rest_ns = part->new_ns - part->base_ns;
+    double least_ns = 0;
+    for (size_t i = 0; i < MIN(HEADLINE_CAUSES, json_array_size(part->causes)); i++) {
+        const json_t *cause = json_array_get(part->causes, i);
+        int64_t delta_ns = json_get_int(cause, "delta_ns");
+        if (llabs(delta_ns) < least_ns)
+            break;
+        least_ns = MAX(least_ns, LEAST_HEADLINE_SHARE * llabs(delta_ns));
+        g_string_append(out, i == 0 ? ": " : ", ");
+        append_cause(out, cause);
+        rest_ns -= delta_ns;
+    }
+    if (rest_ns != 0 && least_ns > 0) {
+        g_string_append(out, ", other ");
+        append_signed(out, rest_ns);
+    }
+}
+
+static void write_headline(const step_changes *c, comparison_part *out)
+{
+    double percent = percent_of(mean_delta_ns(c), mean_step_ns(c, SIDE_BASE));
+    g_autofree char *figures =
+        g_strdup_printf("%s → %s%s", format_duration(out->base_ns).text,
+                        format_duration(out->new_ns).text, c->stage <= STAGE_DECODE ? " a step" : "");
+    if (c->verdict == COMPARISON_UNCHANGED) {
+        g_string_printf(out->headline, "%s is unchanged: %s (%+.1f%%)", changes_subject(c), figures,
+                        percent);
+    } else if (c->verdict == COMPARISON_INCONCLUSIVE) {
+        g_string_printf(out->headline,
+                        "%s went %s (%+.1f%%), but the steps are too few or vary too much to tell "
+                        "that from noise; record more steps",
+                        changes_subject(c), figures, percent);
+    } else {
+        g_string_printf(out->headline, "%s got %.1f%% %s, %s", changes_subject(c), fabs(percent),
+                        percent > 0 ? "slower" : "faster", figures);
+        append_causes(out->headline, out);
+    }
+    g_string_append_c(out->headline, '.');
+}
+
+static void append_calls(GString *out, launch_calls calls)
+{
+    int64_t graphs = llround(calls.graph);
+    int64_t plain = llround(calls.plain);
+    if (graphs > 0)
+        g_string_append_printf(out, "%s graph launch%s and ", format_count(graphs).text,
+                               graphs == 1 ? "" : "es");
+    g_string_append_printf(out, "%s kernel launch%s", format_count(plain).text, plain == 1 ? "" : "es");
+}
+
+static void notice_graphs(const launch_calls calls[SIDE_COUNT], comparison_part *out)
+{
+    side graphed = calls[SIDE_NEW].plain < calls[SIDE_BASE].plain ? SIDE_NEW : SIDE_BASE;
+    if (calls[graphed].graph == 0 || llround(calls[graphed].graph) == llround(calls[!graphed].graph) ||
+        calls[!graphed].plain <= GRAPH_CALL_FACTOR * calls[graphed].plain)
+        return;
+    g_autoptr(GString) base = g_string_new(NULL);
+    g_autoptr(GString) changed = g_string_new(NULL);
+    append_calls(base, calls[SIDE_BASE]);
+    append_calls(changed, calls[SIDE_NEW]);
+    g_string_append_printf(out->headline, " %s became %s.", base->str, changed->str);
+    comparison_add_difference(out, "Launch calls", base->str, changed->str);
+}
+
+static void note_steps(const step_sample *sample, side which, comparison_part *out)
+{
+    const struct {
+        uint32_t count;
+        const char *reason;
+    } left_out[] = {{sample->warm_up, "as warm-up"},
+                    {sample->outliers, "as far from the rest"},
+                    {sample->cut, "as cut off"},
+                    {sample->unmatched, "for a batch size that the other run lacks"}};
+    g_autoptr(GString) note = g_string_new(NULL);
+    g_string_printf(note, "%s: %s step%s", which == SIDE_BASE ? "Base" : "New",
+                    format_count(sample->windows->len).text, plural_s(sample->windows->len));
+    if (!isnan(sample->deviation_ns))
+        g_string_append_printf(note, " with a spread of ±%.1f%%",
+                               percent_of(sample->deviation_ns, sample->mean_ns));
+    const char *joint = "; left out";
+    for (size_t i = 0; i < G_N_ELEMENTS(left_out); i++) {
+        if (left_out[i].count == 0)
+            continue;
+        g_string_append_printf(note, "%s %u %s", joint, left_out[i].count, left_out[i].reason);
+        joint = ",";
+    }
+    comparison_add_note(out, "%s.", note->str);
+}
+
+static void note_method(const step_changes *c, comparison_part *out)
+{
+    const sample_pair *samples = &c->samples;
+    if (c->whole) {
+        comparison_add_note(out, "Whole traces are compared, for want of steps on both sides. Mark "
+                                 "steps with prof.step() or an NVTX range for a surer answer.");
+        return;
+    }
+    for (side i = 0; i < SIDE_COUNT; i++)
+        note_steps(&samples->sides[i], i, out);
+    if (samples->least_batch != samples->most_batch)
+        comparison_add_note(out, "Batch sizes %s to %s are mixed in the same proportions on both sides.",
+                            format_count(samples->least_batch).text, format_count(samples->most_batch).text);
+}
+
+static json_t *side_to_json(const step_changes *c, side which, launch_calls calls)
+{
+    const step_sample *sample = &c->samples.sides[which];
+    const trace *t = c->accounts[which]->trace;
+    const step_window *typical = &sample->typical;
+    json_t *owners = json_object();
+    for (owner_kind kind = 0; kind < OWNER_KIND_COUNT; kind++)
+        json_object_set_new(owners, owner_kind_names[kind],
+                            json_integer(llround(c->accounts[which]->by_kind[kind])));
+    json_t *example = json_pack(
+        "{s:o, s:I, s:I}", "step", json_int_or_null(c->whole ? UNKNOWN : t->steps.at[typical->step].number),
+        "from_ns", (json_int_t)typical->from_ns, "to_ns", (json_int_t)typical->to_ns);
+    json_t *left_out = json_pack("{s:i, s:i, s:i, s:i}", "warm_up", sample->warm_up, "outliers",
+                                 sample->outliers, "cut_off", sample->cut, "other_batch", sample->unmatched);
+    int64_t spread_ns = isnan(sample->deviation_ns) ? UNKNOWN : llround(sample->deviation_ns);
+    return json_pack("{s:i, s:i, s:o, s:o, s:o, s:o, s:I, s:I, s:o}", "rank",
+                     device_rank(t, typical->device), "device", t->devices.at[typical->device].ordinal,
+                     "steps", json_int_or_null(c->whole ? UNKNOWN : sample->windows->len), "left_out",
+                     left_out, "spread_ns", json_int_or_null(spread_ns), "owners_ns", owners,
+                     "kernel_launches", (json_int_t)llround(calls.plain), "graph_launches",
+                     (json_int_t)llround(calls.graph), "typical", example);
+}
+
+void tell_changes(const step_changes *c, comparison_part *out)
+{
+    out->verdict = c->verdict;
+    out->basis = c->whole ? "trace" : "step";
+    out->base_ns = llround(mean_step_ns(c, SIDE_BASE));
+    out->new_ns = llround(mean_step_ns(c, SIDE_NEW));
+    write_headline(c, out);
+    note_method(c, out);
+
+    launch_calls calls[SIDE_COUNT];
+    json_t *sides = json_object();
+    for (side i = 0; i < SIDE_COUNT; i++) {
+        calls[i] = count_launch_calls(c->accounts[i]->trace, c->samples.sides[i].windows);
+        json_object_set_new(sides, side_names[i], side_to_json(c, i, calls[i]));
+    }
+    notice_graphs(calls, out);
+    bool one_batch = c->samples.least_batch == c->samples.most_batch;
+    json_object_set_new(out->details, "stage", json_string(stage_names[c->stage]));
+    json_object_set_new(out->details, "batch_size",
+                        json_int_or_null(one_batch ? c->samples.least_batch : UNKNOWN));
+    json_object_set_new(out->details, "sides", sides);
+}

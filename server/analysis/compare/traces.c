@@ -1,0 +1,320 @@
+/* Compares two traces: finds what is alike on both sides, picks the stage and rank that tell the
+ * most, and says why when nothing is. */
+#include "explain.h"
+
+#include "perfdeck/analysis/trace_scope.h"
+
+#include <math.h>
+
+static const double DEFAULT_THRESHOLD = 1;
+static const double MOST_THRESHOLD = 1000;
+/* A later rank is explained only if it changed by this share of a step more than an earlier one. */
+static const double RANK_MARGIN = 0.01;
+static const double SAME_LENGTH_WITHIN = 0.03;
+
+typedef struct rank_pair {
+    const rank_windows *sides[SIDE_COUNT];
+} rank_pair;
+
+typedef struct question {
+    const trace *traces[SIDE_COUNT];
+    GArray *ranks[SIDE_COUNT]; /* rank_windows */
+    GArray *pairs;             /* rank_pair */
+    int stage;                 /* or -1 for any */
+    int64_t rank;              /* or UNKNOWN for any */
+    double threshold;
+} question;
+
+static void question_clear(question *q)
+{
+    for (side i = 0; i < SIDE_COUNT; i++)
+        g_clear_pointer(&q->ranks[i], g_array_unref);
+    g_clear_pointer(&q->pairs, g_array_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(question, question_clear)
+
+static bool read_question(question *q, const params *p, GError **err)
+{
+    q->stage = g_strcmp0(params_get(p, "stage"), "prefill") == 0 ? STAGE_EXTEND : -1;
+    q->rank = UNKNOWN;
+    q->threshold = DEFAULT_THRESHOLD;
+    return (q->stage >= 0 || params_choice(p, "stage", stage_names, &q->stage, err)) &&
+           params_int(p, "rank", 0, INT32_MAX, &q->rank, err) &&
+           params_real(p, "threshold", 0, MOST_THRESHOLD, &q->threshold, err);
+}
+
+static rank_pair pair_at(const question *q, size_t base, size_t changed)
+{
+    return (rank_pair){{&g_array_index(q->ranks[SIDE_BASE], rank_windows, base),
+                        &g_array_index(q->ranks[SIDE_NEW], rank_windows, changed)}};
+}
+
+/* Ranks of one number; without any, the lowest of each side. */
+static void pair_ranks(question *q)
+{
+    q->pairs = g_array_new(false, false, sizeof(rank_pair));
+    size_t base = 0;
+    size_t changed = 0;
+    while (base < q->ranks[SIDE_BASE]->len && changed < q->ranks[SIDE_NEW]->len) {
+        rank_pair pair = pair_at(q, base, changed);
+        int32_t left = pair.sides[SIDE_BASE]->rank;
+        int32_t right = pair.sides[SIDE_NEW]->rank;
+        if (left == right && (q->rank == UNKNOWN || q->rank == left))
+            g_array_append_val(q->pairs, pair);
+        base += left <= right;
+        changed += right <= left;
+    }
+    if (q->pairs->len == 0 && q->rank == UNKNOWN) {
+        rank_pair lowest = pair_at(q, 0, 0);
+        g_array_append_val(q->pairs, lowest);
+    }
+}
+
+static bool has_steps(const question *q, side which)
+{
+    for (size_t i = 0; i < q->pairs->len; i++) {
+        if (g_array_index(q->pairs, rank_pair, i).sides[which]->steps->len > 0)
+            return true;
+    }
+    return false;
+}
+
+static sample_pair sample_rank(const question *q, size_t index, stage which)
+{
+    const rank_pair *pair = &g_array_index(q->pairs, rank_pair, index);
+    return which == STAGE_COUNT ? sample_recordings(pair->sides)
+                                : sample_steps(q->traces, pair->sides, which);
+}
+
+/* Ranks keep step with each other, so a change on one shows on the rest as communication. What a
+ * rank itself added to the change is therefore the change of everything else. */
+static double own_change_ns(const question *q, const sample_pair *samples)
+{
+    double own_ns[SIDE_COUNT];
+    for (side i = 0; i < SIDE_COUNT; i++) {
+        double by_kind[OWNER_KIND_COUNT] = {0};
+        add_time_by_owner_kind(q->traces[i], samples->sides[i].windows, by_kind);
+        own_ns[i] = samples->sides[i].mean_ns - by_kind[OWNER_COMMUNICATION];
+    }
+    return own_ns[SIDE_NEW] - own_ns[SIDE_BASE];
+}
+
+/* The changes of the rank that changed most by itself, or NULL when no steps are alike.
+ * STAGE_COUNT stands for whole recordings. */
+static step_changes *compare_stage(const question *q, stage which)
+{
+    size_t chosen = NONE;
+    double most_ns = -INFINITY;
+    for (size_t i = 0; i < q->pairs->len; i++) {
+        g_auto(sample_pair) samples = sample_rank(q, i, which);
+        if (samples.sides[SIDE_BASE].windows->len == 0)
+            continue;
+        double base_ns = samples.sides[SIDE_BASE].mean_ns;
+        double own_ns = q->pairs->len > 1 ? own_change_ns(q, &samples) : 0;
+        bool faster = samples.sides[SIDE_NEW].mean_ns < base_ns;
+        double size_ns = faster ? -own_ns : own_ns;
+        if (size_ns > most_ns + RANK_MARGIN * base_ns) {
+            most_ns = size_ns;
+            chosen = i;
+        }
+    }
+    if (chosen == NONE)
+        return NULL;
+    return step_changes_new(q->traces, sample_rank(q, chosen, which), q->threshold);
+}
+
+static size_t steps_compared(const step_changes *c)
+{
+    return MIN(c->samples.sides[SIDE_BASE].windows->len, c->samples.sides[SIDE_NEW].windows->len);
+}
+
+/* A regression is never passed over, and any change outranks none; then more steps say more. */
+static bool tells_more(const step_changes *a, const step_changes *b)
+{
+    if ((a->verdict == COMPARISON_REGRESSION) != (b->verdict == COMPARISON_REGRESSION))
+        return a->verdict == COMPARISON_REGRESSION;
+    if (a->verdict == COMPARISON_IMPROVEMENT && b->verdict == COMPARISON_UNCHANGED)
+        return true;
+    if (b->verdict == COMPARISON_IMPROVEMENT && a->verdict == COMPARISON_UNCHANGED)
+        return false;
+    return steps_compared(a) >= steps_compared(b);
+}
+
+static void list_stages(const GPtrArray *stages, const step_changes *shown, comparison_part *out)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < stages->len; i++) {
+        const step_changes *c = stages->pdata[i];
+        int64_t base_ns = llround(mean_step_ns(c, SIDE_BASE));
+        int64_t new_ns = llround(mean_step_ns(c, SIDE_NEW));
+        double percent = percent_of(new_ns - base_ns, base_ns);
+        const char *verdict = comparison_verdict_name(c->verdict);
+        json_array_append_new(list, json_pack("{s:s, s:s, s:I, s:I, s:o}", "stage", stage_names[c->stage],
+                                              "verdict", verdict, "base_ns", (json_int_t)base_ns, "new_ns",
+                                              (json_int_t)new_ns, "change_percent", json_real_or_null(percent)));
+        if (c != shown)
+            comparison_add_note(out, "%s: %s → %s (%+.1f%%, %s).", changes_subject(c),
+                                format_duration(base_ns).text, format_duration(new_ns).text, percent, verdict);
+        if (c->verdict == COMPARISON_REGRESSION)
+            out->worse_percent = fmax(out->worse_percent, percent);
+    }
+    json_object_set_new(out->details, "stages", list);
+}
+
+static void note_rank(const question *q, const step_changes *c, comparison_part *out)
+{
+    int32_t base = device_rank(q->traces[SIDE_BASE], c->samples.sides[SIDE_BASE].typical.device);
+    int32_t changed = device_rank(q->traces[SIDE_NEW], c->samples.sides[SIDE_NEW].typical.device);
+    if (base != changed)
+        comparison_add_note(out, "Rank %d of the base run is set against rank %d of the new one.",
+                            base, changed);
+    else if (q->pairs->len > 1)
+        comparison_add_note(out, "The figures are rank %d's: none of the %u ranks changed clearly "
+                                 "more by itself.", base, q->pairs->len);
+}
+
+/* Whole traces say nothing when one simply holds more repetitions of the same work. */
+static void doubt_lengths(const step_changes *c, comparison_part *out)
+{
+    double factor = common_launch_factor(c);
+    if (fabs(factor - 1) <= SAME_LENGTH_WITHIN)
+        return;
+    out->verdict = COMPARISON_INCONCLUSIVE;
+    g_string_printf(out->headline,
+                    "The new trace launches most kernels %.2f times as often, so the recordings "
+                    "seem to differ in length, and they have no steps to compare by. Mark steps "
+                    "on both sides, or record equal work.", factor);
+}
+
+static void answer(const question *q, const report *const reports[SIDE_COUNT],
+                   const GPtrArray *stages, comparison_part *out)
+{
+    const step_changes *shown = stages->pdata[0];
+    for (size_t i = 1; i < stages->len; i++) {
+        if (tells_more(stages->pdata[i], shown))
+            shown = stages->pdata[i];
+    }
+    explain_changes(shown, reports, out);
+    tell_changes(shown, out);
+    note_rank(q, shown, out);
+    list_stages(stages, shown, out);
+    if (shown->whole)
+        doubt_lengths(shown, out);
+}
+
+/* Appends the kinds of whole step that a side has, such as "decode at batch 32". */
+static void append_step_kinds(GString *out, const trace *t, const rank_windows *rank)
+{
+    const char *joint = "";
+    for (stage which = 0; which < STAGE_COUNT; which++) {
+        int64_t least = INT64_MAX;
+        int64_t most = UNKNOWN;
+        for (size_t i = 0; i < rank->steps->len; i++) {
+            const trace_step *step = &t->steps.at[window_at(rank->steps, i)->step];
+            if (step->stage == which && !window_at(rank->steps, i)->cut) {
+                least = MIN(least, step->batch_size);
+                most = MAX(most, step->batch_size);
+            }
+        }
+        if (least > most)
+            continue;
+        g_string_append_printf(out, "%s%s", joint,
+                               which == STAGE_ALL ? "steps of no stage" : stage_names[which]);
+        if (least != UNKNOWN)
+            g_string_append_printf(out, " at batch %s", format_count(least).text);
+        if (least != UNKNOWN && most > least)
+            g_string_append_printf(out, " to %s", format_count(most).text);
+        joint = " and ";
+    }
+}
+
+static bool any_whole(const GArray *windows)
+{
+    for (size_t i = 0; i < windows->len; i++) {
+        if (!window_at(windows, i)->cut)
+            return true;
+    }
+    return false;
+}
+
+/* Says so if a side lacks its end, and no part of it can be trusted to be whole. */
+static bool refuse_cut_off(const question *q, bool by_steps, comparison_part *out)
+{
+    for (side i = 0; i < SIDE_COUNT; i++) {
+        bool usable = !by_steps;
+        for (size_t n = 0; n < q->pairs->len; n++) {
+            const rank_windows *rank = g_array_index(q->pairs, rank_pair, n).sides[i];
+            if (by_steps)
+                usable |= any_whole(rank->steps);
+            for (size_t r = 0; r < rank->recordings->len && !by_steps; r++)
+                usable &= !window_at(rank->recordings, r)->cut;
+        }
+        if (!usable) {
+            g_string_printf(out->headline, "The %s trace is cut off, and no whole step is left to "
+                                           "compare. Record or copy it again.", side_names[i]);
+            return true;
+        }
+    }
+    return false;
+}
+
+static void refuse_unlike(const question *q, comparison_part *out)
+{
+    const rank_pair *pair = &g_array_index(q->pairs, rank_pair, 0);
+    if (q->stage >= 0)
+        g_string_printf(out->headline, "The runs have no %s steps in common", stage_names[q->stage]);
+    else
+        g_string_assign(out->headline, "The runs have no stage and batch size in common");
+    for (side i = 0; i < SIDE_COUNT; i++) {
+        g_string_append_printf(out->headline, "%s the %s run has ", i == 0 ? ":" : ";", side_names[i]);
+        append_step_kinds(out->headline, q->traces[i], pair->sides[i]);
+        if (!any_whole(pair->sides[i]->steps))
+            g_string_append(out->headline, "no steps");
+    }
+    g_string_append_c(out->headline, '.');
+}
+
+static GPtrArray *compare_stages(const question *q, bool by_steps)
+{
+    GPtrArray *stages = g_ptr_array_new_with_free_func((GDestroyNotify)step_changes_free);
+    if (!by_steps && (q->stage < 0 || q->stage == STAGE_ALL))
+        g_ptr_array_add(stages, compare_stage(q, STAGE_COUNT));
+    for (int which = 0; which < STAGE_COUNT && by_steps; which++) {
+        step_changes *c = q->stage < 0 || q->stage == which ? compare_stage(q, which) : NULL;
+        if (c)
+            g_ptr_array_add(stages, c);
+    }
+    return stages;
+}
+
+static bool compare_traces(const report *base, const report *changed, const params *p,
+                           comparison_part *out, GError **err)
+{
+    const report *const reports[SIDE_COUNT] = {base, changed};
+    g_auto(question) q = {{report_trace(base), report_trace(changed)}};
+    if (!read_question(&q, p, err))
+        return false;
+    list_trace_differences(q.traces, out);
+    for (side i = 0; i < SIDE_COUNT; i++) {
+        q.ranks[i] = rank_windows_of(q.traces[i]);
+        if (q.ranks[i]->len == 0) {
+            g_string_printf(out->headline, "The %s trace has no device work. Record it with GPU "
+                                           "activity on, and check that it is whole.", side_names[i]);
+            return true;
+        }
+    }
+    pair_ranks(&q);
+    if (q.pairs->len == 0)
+        return fail(err, ERROR_USAGE, "rank %s is not in both reports", params_get(p, "rank"));
+    bool by_steps = has_steps(&q, SIDE_BASE) && has_steps(&q, SIDE_NEW);
+    if (refuse_cut_off(&q, by_steps, out))
+        return true;
+    g_autoptr(GPtrArray) stages = compare_stages(&q, by_steps);
+    if (stages->len > 0)
+        answer(&q, reports, stages, out);
+    else
+        refuse_unlike(&q, out);
+    return true;
+}
+
+const comparer trace_comparer = {"trace", has_trace, compare_traces};
