@@ -60,7 +60,9 @@ typedef struct comparison {
     size_t part_count;                     /* at least 1 */
 } comparison;
 
-/* stage, rank and threshold. */
+#define COMPARISON_THRESHOLD 1.0 /* percent: the smallest change of a trace that counts by default */
+
+/* stage, rank, threshold and limit. */
 extern const parameter comparison_parameters[];
 
 /* `p` may be NULL. The result may borrow text, so free it before the reports. */

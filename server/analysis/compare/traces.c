@@ -6,7 +6,6 @@
 
 #include <math.h>
 
-static const double DEFAULT_THRESHOLD = 1;
 static const double MOST_THRESHOLD = 1000;
 /* A later rank is explained only if it changed by this share of a step more than an earlier one. */
 static const double RANK_MARGIN = 0.01;
@@ -37,7 +36,7 @@ static bool read_question(question *q, const params *p, GError **err)
 {
     q->stage = g_strcmp0(params_get(p, "stage"), "prefill") == 0 ? STAGE_EXTEND : -1;
     q->rank = UNKNOWN;
-    q->threshold = DEFAULT_THRESHOLD;
+    q->threshold = COMPARISON_THRESHOLD;
     return (q->stage >= 0 || params_choice(p, "stage", stage_names, &q->stage, err)) &&
            params_int(p, "rank", 0, INT32_MAX, &q->rank, err) &&
            params_real(p, "threshold", 0, MOST_THRESHOLD, &q->threshold, err);

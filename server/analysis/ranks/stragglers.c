@@ -17,7 +17,7 @@ static const double CERTAIN_ERRORS = 4;
 #define LEAST_STEPS_ALWAYS_LATE 3
 /* A rank's idle time can hide under its waiting, so the straggler always seems the more idle. Time
  * on the GPU is measured directly, and is believed from this share of the rank's excess on. */
-static const double DEVICE_SHARE_OF_EXCESS = 0.2;
+static const double DEVICE_SHARE_OF_EXCESS = 0.125;
 static const double LEAST_COMMON_WORK = 0.2;
 
 const char *straggler_cause_name(straggler_cause cause)

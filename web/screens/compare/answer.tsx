@@ -1,0 +1,147 @@
+// One comparison: the verdict, its causes, a step of each side, and the tables.
+import { Segmented } from "../../components/controls";
+import { Badge, Facts, Panel } from "../../components/layout";
+import { Sentence, type Tone } from "../../components/states";
+import { Table } from "../../components/table";
+import type { TableDocument } from "../../data/documents";
+import { formatDuration, formatName, formatPercent, formatSigned } from "../../lib/format";
+import { href, setParams } from "../../lib/route";
+import type { Comparison, KernelChange, Part, RunIds, Verdict } from "./documents";
+import { TypicalSteps } from "./typical-steps";
+import { toneOf, Waterfall } from "./waterfall";
+
+const TONES: Record<Verdict, Tone | undefined> = {
+  regression: "bad",
+  improvement: "good",
+  inconclusive: "warn",
+  unchanged: undefined,
+};
+const TABLE_ROWS = 14;
+const NOT_RECORDED = "not recorded";
+
+interface Props {
+  comparison: Comparison;
+  ids: RunIds;
+}
+
+/** A removed kernel is only in the base run. */
+function kernelLink({ comparison, ids }: Props, name: string, change: string): string {
+  const side = change === "removed" ? "base" : "new";
+  const stage = comparison.stage === "all" ? null : comparison.stage;
+  return href(`reports/${ids[side]}/kernel`, { name, stage, rank: comparison.sides?.[side].rank });
+}
+
+function Verdicts({ parts }: { parts: Part[] }) {
+  return (
+    <div class="verdicts">
+      {[...parts].reverse().map((part) => (
+        <div key={part.kind}>
+          <Badge tone={TONES[part.verdict]}>{formatName(part.verdict)}</Badge>
+          <p class="headline">
+            <Sentence text={part.headline} />
+          </p>
+        </div>
+      ))}
+    </div>
+  );
+}
+
+function StageChoice({ comparison }: { comparison: Comparison }) {
+  const { stage, stages = [] } = comparison;
+  if (stages.length < 2) return null;
+  const options = stages.map((one) => ({
+    value: one.stage,
+    title: `${one.stage === "extend" ? "Prefill" : formatName(one.stage)} ${formatSigned(one.change_percent, formatPercent)}`,
+  }));
+  return (
+    <Segmented
+      label="Stage"
+      value={stage ?? ""}
+      options={options}
+      onChange={(chosen) => setParams({ stage: chosen })}
+    />
+  );
+}
+
+function Kernels(props: Props) {
+  const cells = {
+    change: (row: KernelChange) => (
+      <span title={row.base_name ? `Probably was ${row.base_name}` : undefined}>
+        {row.guess ? `${row.change} (a guess)` : row.change}
+      </span>
+    ),
+    delta_ns: (row: KernelChange) => (
+      <span class={row.change === "same" ? "muted" : toneOf(row.delta_ns)}>
+        {formatSigned(row.delta_ns, formatDuration)}
+      </span>
+    ),
+  };
+  return (
+    <Table
+      document={props.comparison.kernels}
+      cells={cells}
+      widths={{ change: 130 }}
+      height={TABLE_ROWS}
+      rowHref={(row) => kernelLink(props, row.name, row.change)}
+    />
+  );
+}
+
+function Context({ comparison: { differences, notes } }: { comparison: Comparison }) {
+  const facts = differences.map((one): [string, string] => [
+    one.name,
+    `${one.base ?? NOT_RECORDED} → ${one.new ?? NOT_RECORDED}`,
+  ]);
+  return (
+    <div class="columns">
+      <Panel title="What differs between the runs">
+        {facts.length > 0 ? <Facts facts={facts} /> : <p class="muted">Nothing that was recorded.</p>}
+      </Panel>
+      {notes.length > 0 && (
+        <Panel title="How it was compared">
+          <ul class="comparison-notes">
+            {notes.map((note) => (
+              <li key={note}>{note}</li>
+            ))}
+          </ul>
+        </Panel>
+      )}
+    </div>
+  );
+}
+
+export function Answer(props: Props) {
+  const { comparison, ids } = props;
+  const { base_ns: baseNs, new_ns: newNs, sides } = comparison;
+  const tables = comparison.parts.flatMap((part) => part.table ?? []);
+  return (
+    <>
+      <Verdicts parts={comparison.parts} />
+      {baseNs !== null && newNs !== null && (
+        <Panel
+          title="Causes"
+          about={`They add up to the change of one ${comparison.basis}.`}
+          actions={<StageChoice comparison={comparison} />}
+        >
+          <Waterfall
+            baseNs={baseNs}
+            newNs={newNs}
+            causes={comparison.causes}
+            causeHref={({ name, change }) => change && sides && kernelLink(props, name, change)}
+          />
+        </Panel>
+      )}
+      <Context comparison={comparison} />
+      {sides && <TypicalSteps sides={sides} ids={ids} />}
+      {tables.map((name) => (
+        <Panel key={name} title={formatName(name)}>
+          {name === "kernels" ? (
+            <Kernels {...props} />
+          ) : (
+            <Table document={comparison[name] as TableDocument} height={TABLE_ROWS} />
+          )}
+        </Panel>
+      ))}
+    </>
+  );
+}

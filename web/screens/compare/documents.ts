@@ -1,0 +1,77 @@
+// What the server says about two runs, and about the ranks of one.
+import type { TableDocument } from "../../data/documents";
+
+export type Verdict = "regression" | "improvement" | "unchanged" | "inconclusive";
+export const SIDES = ["base", "new"] as const;
+export type Side = (typeof SIDES)[number];
+export type RunIds = Record<Side, string>;
+
+export interface Cause {
+  kind: string;
+  name: string;
+  label: string;
+  site: string | null;
+  delta_ns: number;
+  category?: string;
+  /** Only a cause that is one kernel has it. */
+  change?: string;
+  detail?: string;
+  guess?: boolean;
+}
+
+export interface TimeWindow {
+  from_ns: number;
+  to_ns: number;
+}
+
+export interface SideFigures {
+  rank: number;
+  device: number;
+  typical: TimeWindow & { step: number | null };
+}
+
+export interface Part {
+  kind: string | null;
+  verdict: Verdict;
+  headline: string;
+  /** The member of the comparison that holds its table. */
+  table: string | null;
+}
+
+export interface KernelChange {
+  name: string;
+  change: string;
+  base_name: string | null;
+  delta_ns: number;
+  guess: boolean;
+}
+
+export interface Comparison {
+  verdict: Verdict;
+  basis: string | null;
+  base_ns: number | null;
+  new_ns: number | null;
+  causes: Cause[];
+  differences: { name: string; base: string | null; new: string | null }[];
+  notes: string[];
+  parts: Part[];
+  kernels: TableDocument<KernelChange>;
+  stage?: string;
+  stages?: { stage: string; change_percent: number | null }[];
+  sides?: Record<Side, SideFigures>;
+  [table: string]: unknown;
+}
+
+export interface RankStepColumn extends TimeWindow {
+  first_step: number | null;
+  last_step: number | null;
+  step_ns: number;
+}
+
+export interface RankSteps {
+  headline: string;
+  missing: string | null;
+  straggler: { rank: number; evidence: string; site: string | null; next_step: string } | null;
+  columns: RankStepColumn[];
+  rows: { rank: number; straggler: boolean; late_ns: number[] }[];
+}
