@@ -139,7 +139,7 @@ static bool tells_more(const step_changes *a, const step_changes *b)
     return steps_compared(a) >= steps_compared(b);
 }
 
-static void list_stages(const GPtrArray *stages, const step_changes *shown, comparison_part *out)
+static void list_stages(const question *q, const GPtrArray *stages, const step_changes *shown, comparison_part *out)
 {
     json_t *list = json_array();
     for (size_t i = 0; i < stages->len; i++) {
@@ -154,7 +154,7 @@ static void list_stages(const GPtrArray *stages, const step_changes *shown, comp
         if (c != shown)
             comparison_add_note(out, "%s: %s → %s (%+.1f%%, %s).", changes_subject(c),
                                 format_duration(base_ns).text, format_duration(new_ns).text, percent, verdict);
-        if (c->verdict == COMPARISON_REGRESSION)
+        if (c->verdict == COMPARISON_REGRESSION && q->stage < 0)
             out->worse_percent = fmax(out->worse_percent, percent);
     }
     json_object_set_new(out->details, "stages", list);
@@ -185,18 +185,25 @@ static void doubt_lengths(const step_changes *c, comparison_part *out)
                     "on both sides, or record equal work.", factor);
 }
 
-static void answer(const question *q, const report *const reports[SIDE_COUNT],
-                   const GPtrArray *stages, comparison_part *out)
+/* The stage that was asked for, else the one that tells the most; NULL when there is none. */
+static const step_changes *choose_stage(const question *q, const GPtrArray *stages)
 {
-    const step_changes *shown = stages->pdata[0];
-    for (size_t i = 1; i < stages->len; i++) {
-        if (tells_more(stages->pdata[i], shown))
-            shown = stages->pdata[i];
+    const step_changes *chosen = NULL;
+    for (size_t i = 0; i < stages->len; i++) {
+        const step_changes *c = stages->pdata[i];
+        if (q->stage >= 0 ? q->stage == (int)c->stage : !chosen || tells_more(c, chosen))
+            chosen = c;
     }
+    return chosen;
+}
+
+static void answer(const question *q, const report *const reports[SIDE_COUNT],
+                   const GPtrArray *stages, const step_changes *shown, comparison_part *out)
+{
     explain_changes(shown, reports, out);
     tell_changes(shown, out);
     note_rank(q, shown, out);
-    list_stages(stages, shown, out);
+    list_stages(q, stages, shown, out);
     if (shown->whole)
         doubt_lengths(shown, out);
 }
@@ -276,10 +283,10 @@ static void refuse_unlike(const question *q, comparison_part *out)
 static GPtrArray *compare_stages(const question *q, bool by_steps)
 {
     GPtrArray *stages = g_ptr_array_new_with_free_func((GDestroyNotify)step_changes_free);
-    if (!by_steps && (q->stage < 0 || q->stage == STAGE_ALL))
+    if (!by_steps)
         g_ptr_array_add(stages, compare_stage(q, STAGE_COUNT));
     for (int which = 0; which < STAGE_COUNT && by_steps; which++) {
-        step_changes *c = q->stage < 0 || q->stage == which ? compare_stage(q, which) : NULL;
+        step_changes *c = compare_stage(q, which);
         if (c)
             g_ptr_array_add(stages, c);
     }
@@ -309,8 +316,9 @@ static bool compare_traces(const report *base, const report *changed, const para
     if (refuse_cut_off(&q, by_steps, out))
         return true;
     g_autoptr(GPtrArray) stages = compare_stages(&q, by_steps);
-    if (stages->len > 0)
-        answer(&q, reports, stages, out);
+    const step_changes *shown = choose_stage(&q, stages);
+    if (shown)
+        answer(&q, reports, stages, shown, out);
     else
         refuse_unlike(&q, out);
     return true;
