@@ -8,7 +8,8 @@
 
 static const parameter compare_parameters[] = {
     {"format", "FORMAT", "text (the default), json, md or csv"},
-    {"fail_above", "PERCENT", "Exit with 1 for a regression above this, and with 3 if inconclusive"},
+    {"fail_above", "PERCENT",
+     "Exit with 1 for a regression above this, and with 3 if inconclusive"},
     {"mapping", "TRACE", "A trace with stacks that lends source lines to both runs"},
     {0},
 };

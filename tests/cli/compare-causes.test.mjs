@@ -17,7 +17,10 @@ test("a slower kernel", () => {
   const cause = assertPlanted(document, "kernel", /flash_fwd_splitkv/, LAYERS * 31);
   assert.equal(cause.change, "slower");
   assert.match(cause.site, /flash_attn\.py:531/);
-  assert.match(document.headline, /^Decode got \d\.\d% slower, .* a step: .*attention.* at flash_attn\.py:531/);
+  assert.match(
+    document.headline,
+    /^Decode got \d\.\d% slower, .* a step: .*attention.* at flash_attn\.py:531/,
+  );
   assert.equal(rowOf(document, /flash_fwd_splitkv/).from_launches_ns, 0);
 });
 
@@ -83,11 +86,15 @@ test("changed launch shapes", () => {
 });
 
 test("a graph launch that became many kernel launches", () => {
-  const run = (options) => generated({ layers: 20, hostBound: 5, prefillSteps: 0, steps: 5, ...options });
+  const run = (options) =>
+    generated({ layers: 20, hostBound: 5, prefillSteps: 0, steps: 5, ...options });
   const document = compare(run({ graphs: true }), run());
   assert.equal(document.verdict, "regression");
   assert.equal(document.causes[0].kind, "idle");
-  assert.match(document.headline, /1 graph launch and 4 kernel launches became 205 kernel launches/);
+  assert.match(
+    document.headline,
+    /1 graph launch and 4 kernel launches became 205 kernel launches/,
+  );
 });
 
 test("on any pair of runs the causes add up, and every instant has one owner", () => {
@@ -112,7 +119,10 @@ test("on any pair of runs the causes add up, and every instant has one owner", (
       slowGpu: pick(1, 1.4),
     });
   for (let round = 0; round < 40; round++) {
-    const common = { annotations: pick("vllm", "sglang", "profiler", "none"), steps: pick(1, 3, 9) };
+    const common = {
+      annotations: pick("vllm", "sglang", "profiler", "none"),
+      steps: pick(1, 3, 9),
+    };
     const document = compare(anyRun(common), anyRun(common));
     assert.equal(document.delta_ns, document.new_ns - document.base_ns);
     const owned = {};
@@ -162,7 +172,9 @@ for (const name of ["ddp-a100-nccl", "vllm-rocm-piecewise", "bert-h100"]) {
 
     test("a host gap", () => {
       const frame = "loader.py(40): next_batch";
-      const document = edited((edit) => steps.forEach((step) => edit.stallHost(step, frame, plantedUs)));
+      const document = edited((edit) =>
+        steps.forEach((step) => edit.stallHost(step, frame, plantedUs)),
+      );
       assertPlanted(document, "idle", /^next_batch$/, plantedUs);
     });
 

@@ -14,7 +14,10 @@ function filtered(options, keep) {
 }
 
 function assertInconclusive(a, b, reason, ...options) {
-  for (const [first, second] of [[a, b], [b, a]]) {
+  for (const [first, second] of [
+    [a, b],
+    [b, a],
+  ]) {
     const { verdict, headline } = compare(first, second, ...options);
     assert.equal(verdict, "inconclusive", headline);
     assert.match(headline, reason);
@@ -38,7 +41,12 @@ test("warm-up and a lone stall are left out, visibly", () => {
   const decode = { prefillSteps: 0 };
   const document = compare(generated(decode), generated({ ...decode, warmUp: 5, outlierStep: 9 }));
   assert.equal(document.verdict, "unchanged");
-  assert.deepEqual(document.sides.new.left_out, { warm_up: 1, outliers: 1, cut_off: 0, other_batch: 0 });
+  assert.deepEqual(document.sides.new.left_out, {
+    warm_up: 1,
+    outliers: 1,
+    cut_off: 0,
+    other_batch: 0,
+  });
   assert.match(document.notes.join(), /New: 18 steps .* 1 as warm-up, 1 as far from the rest/);
   assert.equal(compare(base, generated({ warmUp: 5 })).sides.new.left_out.warm_up, 1);
 });
@@ -66,7 +74,10 @@ test("a large change among very uneven steps is not called unchanged", () => {
 test("each stage is judged by itself, and any can be asked for", () => {
   const document = compare(base, slower);
   assert.deepEqual([document.stage, document.batch_size, document.basis], ["decode", 32, "step"]);
-  assert.deepEqual(document.stages.map(({ stage }) => stage), ["extend", "decode"]);
+  assert.deepEqual(
+    document.stages.map(({ stage }) => stage),
+    ["extend", "decode"],
+  );
   assertWithin(compare(base, slower, "--stage=prefill").causes[0].delta_ns, 6 * 124e3, 0.1);
 });
 
@@ -93,7 +104,10 @@ test("a cut-off side is compared by its whole steps, and is inconclusive without
   assertInconclusive(base, cut({ prefillSteps: 0, steps: 2 }, 0.55), /cut off/);
 
   let kernels = 0;
-  const lostKernels = filtered({ prefillSteps: 0, steps: 1 }, ({ cat }) => cat !== "kernel" || ++kernels < 30);
+  const lostKernels = filtered(
+    { prefillSteps: 0, steps: 1 },
+    ({ cat }) => cat !== "kernel" || ++kernels < 30,
+  );
   assertInconclusive(base, scratchFile("lost.json", lostKernels), /cut off/);
 });
 
@@ -122,7 +136,12 @@ test("--fail-above sets the exit status", () => {
   assert.equal(status(base, slower, "--fail-above", 20), 0);
   assert.equal(status(slower, base, "--fail-above", 0), 0);
   assert.equal(status(base, generated({ batch: 8, prefillSteps: 0 }), "--fail-above", 5), 3);
-  for (const wrong of [[base], [base, "missing.json"], [base, base, "--stage=x"], [base, base, "--rank=4"]]) {
+  for (const wrong of [
+    [base],
+    [base, "missing.json"],
+    [base, base, "--stage=x"],
+    [base, base, "--rank=4"],
+  ]) {
     assert.equal(status(...wrong), 2);
   }
 });

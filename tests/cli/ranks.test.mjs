@@ -37,7 +37,9 @@ test("the straggler is in the headline and the findings, with its source line", 
 test("balanced runs accuse no one", () => {
   for (let seed = 1; seed <= 12; seed++) {
     const options = { ...SMALL, seed, layers: 2, steps: 1 + (seed % 6), noise: 0.05 };
-    const table = analyze(generated({ ...options, exposedCommunication: seed > 6 }), { table: "ranks" });
+    const table = analyze(generated({ ...options, exposedCommunication: seed > 6 }), {
+      table: "ranks",
+    });
     assert.deepEqual(accused(table.rows), [], `seed ${seed}`);
     assert.match(table.note, /No straggler/);
   }
@@ -47,7 +49,8 @@ test("clocks are aligned on the ends of collectives, with or without steps", () 
   for (const annotations of ["vllm", "none"]) {
     const rows = tableRows(generated({ ...SMALL, annotations, slowGpu: 1.3 }), "ranks");
     assert.deepEqual(accused(rows), [[2, "slower kernels"]]);
-    for (const row of rows) assert.ok(Math.abs(row.clock_offset_ns + row.rank * 3_141_592_653) < 100);
+    for (const row of rows)
+      assert.ok(Math.abs(row.clock_offset_ns + row.rank * 3_141_592_653) < 100);
   }
 });
 
@@ -66,7 +69,9 @@ test("missing ranks are named", () => {
 });
 
 test("ranks without collectives accuse no one", () => {
-  const texts = traceTexts({ ...SMALL, slowGpu: 2 }).map((text) => text.replace(/ncclDevKernel_\w+/g, "mix"));
+  const texts = traceTexts({ ...SMALL, slowGpu: 2 }).map((text) =>
+    text.replace(/ncclDevKernel_\w+/g, "mix"),
+  );
   const table = analyze(rankFolder(texts), { table: "ranks" });
   assert.deepEqual(accused(table.rows), []);
   assert.match(table.note, /no collectives in common/);
@@ -75,13 +80,21 @@ test("ranks without collectives accuse no one", () => {
 test("the heat map has a cell for each rank and step, and follows the scope", () => {
   const run = generated({ ...SMALL, slowLoaderUs: 800 });
   const map = analyze(run, { view: "rank-steps" });
-  assert.deepEqual(map.columns.map((column) => column.first_step), [1, 2, 3, 4, 5, 6, 7, 8, 9]);
-  for (const { rank, late_ns } of map.rows) assert.ok(late_ns.every((ns) => ns > 0 === (rank === 2)));
+  assert.deepEqual(
+    map.columns.map((column) => column.first_step),
+    [1, 2, 3, 4, 5, 6, 7, 8, 9],
+  );
+  for (const { rank, late_ns } of map.rows)
+    assert.ok(late_ns.every((ns) => ns > 0 === (rank === 2)));
   assert.equal(analyze(run, { view: "rank-steps", step: "3-4" }).columns.length, 2);
 });
 
 describe("ranks made from ddp-a100-nccl", needsCorpus, () => {
-  const trace = readTrace(corpus("torch", "ddp-a100-nccl.json.gz"), ["cpu_op", "Trace", "gpu_user_annotation"]);
+  const trace = readTrace(corpus("torch", "ddp-a100-nccl.json.gz"), [
+    "cpu_op",
+    "Trace",
+    "gpu_user_annotation",
+  ]);
   const compute = trace.traceEvents.filter(isCompute);
   const SLOWDOWN = 0.5;
   const faults = {
@@ -109,7 +122,10 @@ describe("ranks made from ddp-a100-nccl", needsCorpus, () => {
       return edit;
     });
     synchronize(edits);
-    const header = (rank) => ({ shiftUs: 1e6 + random() * 1e9, distributedInfo: { rank, world_size: count } });
+    const header = (rank) => ({
+      shiftUs: 1e6 + random() * 1e9,
+      distributedInfo: { rank, world_size: count },
+    });
     return tableRows(rankFolder(edits.map((edit, rank) => edit.text(header(rank)))), "ranks");
   }
 

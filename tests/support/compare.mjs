@@ -9,14 +9,19 @@ export const rankFolder = (texts) =>
 
 /** A generated run: a file, or a folder if it has several ranks. */
 export const generated = (options = {}) =>
-  options.ranks > 1 ? rankFolder(traceTexts(options)) : scratchFile("trace.json", traceText(options));
+  options.ranks > 1
+    ? rankFolder(traceTexts(options))
+    : scratchFile("trace.json", traceText(options));
 
 /** The comparison document. Its causes must add up, and be sorted. */
 export function compare(base, changed, ...options) {
   const document = JSON.parse(output(["compare", base, changed, "--format=json", ...options]));
   const sizes = document.causes.map((cause) => Math.abs(cause.delta_ns));
   assert.equal(sum(document.causes, "delta_ns"), document.delta_ns ?? 0);
-  assert.deepEqual(sizes, sizes.toSorted((a, b) => b - a));
+  assert.deepEqual(
+    sizes,
+    sizes.toSorted((a, b) => b - a),
+  );
   return document;
 }
 

@@ -65,7 +65,10 @@ export class TraceEdit {
     const at = step.ts + 0.002;
     const { pid, tid } = step;
     this.delays.push({ at, us });
-    this.#added.push({ event: { ph: "X", cat: "python_function", name, pid, tid, dur: us }, before: at });
+    this.#added.push({
+      event: { ph: "X", cat: "python_function", name, pid, tid, dur: us },
+      before: at,
+    });
   }
 
   /** How much later than recorded the instant `time` now comes. */

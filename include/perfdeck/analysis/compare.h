@@ -21,12 +21,12 @@ typedef struct comparison_part {
     GString *headline;       /* a sentence or two; when inconclusive, the reason */
     const char *basis;       /* static text: what the figures are of, such as "step" */
     int64_t base_ns, new_ns; /* or UNKNOWN, where the figure is not a time */
-    double worse_percent;    /* how much worse the headline's figure got; left NAN, from the times */
-    json_t *causes;          /* see comparison_add_cause() */
-    json_t *differences;     /* see comparison_add_difference() */
-    json_t *notes;           /* sentences on how the figures were reached */
-    json_t *details;         /* further members of the comparison document */
-    table *rows;             /* both sides, the largest change first; the part frees it; or NULL */
+    double worse_percent; /* how much worse the headline's figure got; left NAN, from the times */
+    json_t *causes;       /* see comparison_add_cause() */
+    json_t *differences;  /* see comparison_add_difference() */
+    json_t *notes;        /* sentences on how the figures were reached */
+    json_t *details;      /* further members of the comparison document */
+    table *rows;          /* both sides, the largest change first; the part frees it; or NULL */
 } comparison_part;
 
 /* Adds {kind, name, label, site, delta_ns} and returns it, borrowed, for further members. `kind` is
@@ -60,9 +60,10 @@ typedef struct comparison {
     size_t part_count;                     /* at least 1 */
 } comparison;
 
-#define COMPARISON_THRESHOLD 1.0 /* percent: the smallest change of a trace that counts by default */
+#define COMPARISON_THRESHOLD                                                                       \
+    1.0 /* percent: the smallest change of a trace that counts by default */
 
-/* stage, rank, threshold and limit. */
+/* What any of the comparers reads. */
 extern const parameter comparison_parameters[];
 
 /* `p` may be NULL. The result may borrow text, so free it before the reports. */

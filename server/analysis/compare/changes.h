@@ -21,7 +21,8 @@ typedef struct step_changes {
     comparison_verdict verdict;
 } step_changes;
 
-/* Takes `samples`, which has windows. `threshold` is the smallest change that counts, in percent. */
+/* Takes `samples`, which has windows. `threshold` is the smallest change that counts, in percent.
+ */
 step_changes *step_changes_new(const trace *const traces[SIDE_COUNT], sample_pair samples,
                                double threshold);
 void step_changes_free(step_changes *c);

@@ -17,6 +17,9 @@ const parameter comparison_parameters[] = {
     {"stage", "STAGE", "Compare this stage: extend (or prefill), decode, mixed or all"},
     {"rank", "N", "Explain this rank, instead of the one that changed most"},
     {"threshold", "PERCENT", "The smallest change that counts; 1 for traces"},
+    {"backend", "LABEL", "Which backend of both engine reports"},
+    {"base_backend", "LABEL", "Which backend of the base engine report"},
+    {"new_backend", "LABEL", "Which backend of the new engine report"},
     {"limit", "N", "Rows of each table, 0 for all; 1,000 by default"},
     {0},
 };
@@ -208,7 +211,8 @@ json_t *comparison_to_json(const comparison *c)
 {
     const comparison_part *first = &c->parts[0];
     int64_t delta_ns = delta_of(first);
-    double change = delta_ns == UNKNOWN ? first->worse_percent : percent_of(delta_ns, first->base_ns);
+    double change =
+        delta_ns == UNKNOWN ? first->worse_percent : percent_of(delta_ns, first->base_ns);
     json_t *document = json_pack(
         "{s:s, s:o, s:s?, s:o, s:o, s:o, s:o, s:O, s:[], s:[], s:[]}", "verdict",
         comparison_verdict_name(c->verdict), "headline", json_text(c->headline->str), "basis",
@@ -218,8 +222,8 @@ json_t *comparison_to_json(const comparison *c)
     for (size_t i = 0; i < c->part_count; i++)
         add_part_to_document(&c->parts[i], document);
     if (!json_object_get(document, "kernels"))
-        json_object_set_new(document, "kernels",
-                            json_pack("{s:s, s:[], s:[], s:i}", "name", "kernels", "columns", "rows",
-                                      "total", 0));
+        json_object_set_new(
+            document, "kernels",
+            json_pack("{s:s, s:[], s:[], s:i}", "name", "kernels", "columns", "rows", "total", 0));
     return document;
 }

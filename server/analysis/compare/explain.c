@@ -133,17 +133,17 @@ static void add_kernel_row(explainer *e, const owner_change *change, const trace
     const char *word = change_word(c, change);
     const char *base_name =
         change->renamed ? account_name(c->accounts[SIDE_BASE], change->owners[SIDE_BASE]) : NULL;
-    TABLE_ADD(e->out->rows, cell_borrowed(trace_string(t, kernel->name)),
-              cell_borrowed(trace_string(t, kernel->short_name)),
-              cell_borrowed(trace_string(t, kernel->category)),
-              cell_borrowed(reshaped && g_str_equal(word, "same") ? "new shape" : word),
-              cell_int(base_ns), cell_int(new_ns), cell_int(new_ns - base_ns),
-              launches_cell(k.launches[SIDE_BASE]), launches_cell(k.launches[SIDE_NEW]),
-              cell_rounded(k.mean_ns[SIDE_BASE]), cell_rounded(k.mean_ns[SIDE_NEW]),
-              cell_rounded(k.from_launches_ns), cell_int(new_ns - base_ns - llround(k.from_launches_ns)),
-              cell_rounded(change->delta_ns), cell_text(shapes[SIDE_BASE]),
-              cell_text(shapes[SIDE_NEW]), cell_borrowed(base_name), cell_flag(change->renamed),
-              cell_borrowed(site_of(e, change)));
+    TABLE_ADD(
+        e->out->rows, cell_borrowed(trace_string(t, kernel->name)),
+        cell_borrowed(trace_string(t, kernel->short_name)),
+        cell_borrowed(trace_string(t, kernel->category)),
+        cell_borrowed(reshaped && g_str_equal(word, "same") ? "new shape" : word),
+        cell_int(base_ns), cell_int(new_ns), cell_int(new_ns - base_ns),
+        launches_cell(k.launches[SIDE_BASE]), launches_cell(k.launches[SIDE_NEW]),
+        cell_rounded(k.mean_ns[SIDE_BASE]), cell_rounded(k.mean_ns[SIDE_NEW]),
+        cell_rounded(k.from_launches_ns), cell_int(new_ns - base_ns - llround(k.from_launches_ns)),
+        cell_rounded(change->delta_ns), cell_text(shapes[SIDE_BASE]), cell_text(shapes[SIDE_NEW]),
+        cell_borrowed(base_name), cell_flag(change->renamed), cell_borrowed(site_of(e, change)));
     g_free(shapes[SIDE_BASE]);
     g_free(shapes[SIDE_NEW]);
 }
@@ -164,8 +164,9 @@ static void add_kernel_table(explainer *e)
         renamed += change->renamed;
     }
     if (renamed > 0)
-        comparison_add_note(e->out, "%zu renamed kernel%s paired by a guess, from place, operator and duration.",
-                            renamed, renamed == 1 ? " was" : "s were");
+        comparison_add_note(
+            e->out, "%zu renamed kernel%s paired by a guess, from place, operator and duration.",
+            renamed, renamed == 1 ? " was" : "s were");
 }
 
 /* How a kernel changed, in a few words, to g_free(). */
@@ -179,7 +180,8 @@ static char *kernel_detail(const explainer *e, const owner_change *change)
         g_string_printf(detail, "%s → %s launches", format_number(k.launches[SIDE_BASE]).text,
                         format_number(k.launches[SIDE_NEW]).text);
     else
-        g_string_printf(detail, "%s → %s a launch", format_duration(llround(k.mean_ns[SIDE_BASE])).text,
+        g_string_printf(detail, "%s → %s a launch",
+                        format_duration(llround(k.mean_ns[SIDE_BASE])).text,
                         format_duration(llround(k.mean_ns[SIDE_NEW])).text);
     if (launch_shapes_differ(e->shapes, change->owners, shapes))
         g_string_append_printf(detail, "; shape %s → %s", shapes[SIDE_BASE], shapes[SIDE_NEW]);
@@ -203,16 +205,19 @@ static void add_named_cause(explainer *e, const owner_change *change)
     const step_account *account = c->accounts[change_side(change)];
     uint32_t owner = change->owners[change_side(change)];
     owner_kind kind = account_kind(account, owner);
-    json_t *cause = comparison_add_cause(e->out, owner_kind_names[kind], account_name(account, owner),
-                                         site_of(e, change), llround(change->delta_ns));
+    json_t *cause =
+        comparison_add_cause(e->out, owner_kind_names[kind], account_name(account, owner),
+                             site_of(e, change), llround(change->delta_ns));
     const char *prefix = kind != OWNER_IDLE                      ? ""
                          : account_idle_is_named(account, owner) ? "idle in "
                                                                  : "idle ";
     g_autofree char *label = g_strconcat(prefix, account_label(account, owner), NULL);
     json_object_set_new(cause, "label", json_text(label));
     json_object_set_new(cause, "category", json_text(category_of(account, owner)));
-    json_object_set_new(cause, "base_ns", json_integer(llround(change_entry(c, change, SIDE_BASE)->ns)));
-    json_object_set_new(cause, "new_ns", json_integer(llround(change_entry(c, change, SIDE_NEW)->ns)));
+    json_object_set_new(cause, "base_ns",
+                        json_integer(llround(change_entry(c, change, SIDE_BASE)->ns)));
+    json_object_set_new(cause, "new_ns",
+                        json_integer(llround(change_entry(c, change, SIDE_NEW)->ns)));
     if (kind == OWNER_IDLE)
         return;
     g_autofree char *detail = kernel_detail(e, change);
@@ -244,7 +249,8 @@ static GArray *pool_changes(const step_changes *c, size_t first)
         const step_account *account = c->accounts[change_side(change)];
         uint32_t owner = change->owners[change_side(change)];
         pool empty = {account_kind(account, owner), category_of(account, owner)};
-        uint32_t index = interner_add(keys, text_of(empty.kind == OWNER_COPY ? "" : empty.category));
+        uint32_t index =
+            interner_add(keys, text_of(empty.kind == OWNER_COPY ? "" : empty.category));
         if (index == pools->len)
             g_array_append_val(pools, empty);
         g_array_index(pools, pool, index).delta_ns += change->delta_ns;
@@ -256,10 +262,10 @@ static GArray *pool_changes(const step_changes *c, size_t first)
 
 static void add_pooled_cause(explainer *e, const pool *one)
 {
-    g_autofree char *name =
-        one->kind == OWNER_IDLE   ? g_strdup("idle elsewhere")
-        : one->kind == OWNER_COPY ? g_strdup("further copies")
-                                  : g_strdup_printf("further %s kernels", one->category);
+    g_autofree char *name = one->kind == OWNER_IDLE ? g_strdup("idle elsewhere")
+                            : one->kind == OWNER_COPY
+                                ? g_strdup("further copies")
+                                : g_strdup_printf("further %s kernels", one->category);
     g_autofree char *detail = g_strdup_printf("%zu name%s", one->members, plural_s(one->members));
     json_t *cause = comparison_add_cause(e->out, owner_kind_names[one->kind], name, NULL,
                                          llround(one->delta_ns));

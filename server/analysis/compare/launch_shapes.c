@@ -41,8 +41,9 @@ static uint32_t use_number(launch_shapes *shapes, uint32_t kernel, const trace_l
 launch_shapes *launch_shapes_new(const trace *t, const GArray *windows)
 {
     launch_shapes *shapes = g_new(launch_shapes, 1);
-    *shapes = (launch_shapes){interner_new(), g_array_new(false, false, sizeof(shape_use)),
-                              g_new0(uint32_t, t->kernels.count), g_new0(uint32_t, t->kernels.count)};
+    *shapes =
+        (launch_shapes){interner_new(), g_array_new(false, false, sizeof(shape_use)),
+                        g_new0(uint32_t, t->kernels.count), g_new0(uint32_t, t->kernels.count)};
     g_autofree uint32_t *latest_use = g_new0(uint32_t, t->launches.count); /* spares most hashing */
     for (size_t w = 0; w < windows->len; w++) {
         index_range within = window_activities(t, window_at(windows, w));

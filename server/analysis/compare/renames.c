@@ -11,7 +11,14 @@ static const double LAUNCH_TOLERANCE = 0.1;
 static const double POSITION_TOLERANCE = 0.02;
 static const double LEAST_SCORE = 5;
 
-typedef enum clue { CLUE_FUNCTION, CLUE_BEFORE, CLUE_AFTER, CLUE_OP, CLUE_CATEGORY, CLUES } clue;
+typedef enum clue {
+    CLUE_FUNCTION,
+    CLUE_BEFORE,
+    CLUE_AFTER,
+    CLUE_OP,
+    CLUE_CATEGORY,
+    CLUES
+} clue;
 
 static const double clue_points[CLUES] = {
     [CLUE_FUNCTION] = 3, [CLUE_BEFORE] = 1, [CLUE_AFTER] = 1, [CLUE_OP] = 1, [CLUE_CATEGORY] = 1};
@@ -44,7 +51,8 @@ static void read_clues(lone_kernel *lone, const trace *t, interner *texts)
     g_autoptr(GString) function = g_string_new(NULL);
     kernel_qualified_name(text_of(trace_string(t, kernel->name)), function);
     string_id before = activity > 0 ? activity_kernel(t, activity - 1)->name : 0;
-    string_id after = activity + 1 < t->activities.count ? activity_kernel(t, activity + 1)->name : 0;
+    string_id after =
+        activity + 1 < t->activities.count ? activity_kernel(t, activity + 1)->name : 0;
     lone->clues[CLUE_FUNCTION] = interner_add(texts, (text){function->str, function->len});
     lone->clues[CLUE_BEFORE] = clue_of(texts, t, before);
     lone->clues[CLUE_AFTER] = clue_of(texts, t, after);

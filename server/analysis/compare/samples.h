@@ -4,7 +4,11 @@
 
 #include "../step_time/windows.h"
 
-typedef enum side { SIDE_BASE, SIDE_NEW, SIDE_COUNT } side;
+typedef enum side {
+    SIDE_BASE,
+    SIDE_NEW,
+    SIDE_COUNT
+} side;
 
 extern const char *const side_names[]; /* "base", "new" */
 

@@ -7,13 +7,14 @@
 #include <stdlib.h>
 
 #define HEADLINE_CAUSES 3
-#define LONGEST_LABEL 48                      /* characters */
+#define LONGEST_LABEL 48                        /* characters */
 static const double LEAST_HEADLINE_SHARE = 0.1; /* of the largest cause */
 static const double GRAPH_CALL_FACTOR = 2;
 
 const char *changes_subject(const step_changes *c)
 {
-    static const char *const subjects[STAGE_COUNT] = {"Prefill", "Decode", "A mixed step", "A step"};
+    static const char *const subjects[STAGE_COUNT] = {"Prefill", "Decode", "A mixed step",
+                                                      "A step"};
     return c->whole ? "The trace" : subjects[c->stage];
 }
 
@@ -27,8 +28,10 @@ static void append_cause(GString *out, const json_t *cause)
     const char *label = json_get_text(cause, "label");
     const char *category = json_get_text(cause, "category");
     const char *site = json_get_text(cause, "site");
-    g_autofree char *shown = g_utf8_substring(label, 0, MIN(LONGEST_LABEL, g_utf8_strlen(label, -1)));
-    bool named_kernel = json_get_text(cause, "change") && g_str_equal(json_get_text(cause, "kind"), "kernel");
+    g_autofree char *shown =
+        g_utf8_substring(label, 0, MIN(LONGEST_LABEL, g_utf8_strlen(label, -1)));
+    bool named_kernel =
+        json_get_text(cause, "change") && g_str_equal(json_get_text(cause, "kind"), "kernel");
     g_string_append_printf(out, "%s%s ", shown, g_str_equal(shown, label) ? "" : "…");
     if (named_kernel && !g_str_equal(category, "other"))
         g_string_append_printf(out, "(%s) ", category);
@@ -64,9 +67,9 @@ static void append_causes(GString *out, const comparison_part *part)
 static void write_headline(const step_changes *c, comparison_part *out)
 {
     double percent = percent_of(mean_delta_ns(c), mean_step_ns(c, SIDE_BASE));
-    g_autofree char *figures =
-        g_strdup_printf("%s → %s%s", format_duration(out->base_ns).text,
-                        format_duration(out->new_ns).text, c->stage <= STAGE_DECODE ? " a step" : "");
+    g_autofree char *figures = g_strdup_printf("%s → %s%s", format_duration(out->base_ns).text,
+                                               format_duration(out->new_ns).text,
+                                               c->stage <= STAGE_DECODE ? " a step" : "");
     if (c->verdict == COMPARISON_UNCHANGED) {
         g_string_printf(out->headline, "%s is unchanged: %s (%+.1f%%)", changes_subject(c), figures,
                         percent);
@@ -90,13 +93,15 @@ static void append_calls(GString *out, launch_calls calls)
     if (graphs > 0)
         g_string_append_printf(out, "%s graph launch%s and ", format_count(graphs).text,
                                graphs == 1 ? "" : "es");
-    g_string_append_printf(out, "%s kernel launch%s", format_count(plain).text, plain == 1 ? "" : "es");
+    g_string_append_printf(out, "%s kernel launch%s", format_count(plain).text,
+                           plain == 1 ? "" : "es");
 }
 
 static void notice_graphs(const launch_calls calls[SIDE_COUNT], comparison_part *out)
 {
     side graphed = calls[SIDE_NEW].plain < calls[SIDE_BASE].plain ? SIDE_NEW : SIDE_BASE;
-    if (calls[graphed].graph == 0 || llround(calls[graphed].graph) == llround(calls[!graphed].graph) ||
+    if (calls[graphed].graph == 0 ||
+        llround(calls[graphed].graph) == llround(calls[!graphed].graph) ||
         calls[!graphed].plain <= GRAPH_CALL_FACTOR * calls[graphed].plain)
         return;
     g_autoptr(GString) base = g_string_new(NULL);
@@ -143,8 +148,9 @@ static void note_method(const step_changes *c, comparison_part *out)
     for (side i = 0; i < SIDE_COUNT; i++)
         note_steps(&samples->sides[i], i, out);
     if (samples->least_batch != samples->most_batch)
-        comparison_add_note(out, "Batch sizes %s to %s are mixed in the same proportions on both sides.",
-                            format_count(samples->least_batch).text, format_count(samples->most_batch).text);
+        comparison_add_note(
+            out, "Batch sizes %s to %s are mixed in the same proportions on both sides.",
+            format_count(samples->least_batch).text, format_count(samples->most_batch).text);
 }
 
 static json_t *side_to_json(const step_changes *c, side which, launch_calls calls)
@@ -156,15 +162,18 @@ static json_t *side_to_json(const step_changes *c, side which, launch_calls call
     for (owner_kind kind = 0; kind < OWNER_KIND_COUNT; kind++)
         json_object_set_new(owners, owner_kind_names[kind],
                             json_integer(llround(c->accounts[which]->by_kind[kind])));
-    json_t *example = json_pack(
-        "{s:o, s:I, s:I}", "step", json_int_or_null(c->whole ? UNKNOWN : t->steps.at[typical->step].number),
-        "from_ns", (json_int_t)typical->from_ns, "to_ns", (json_int_t)typical->to_ns);
-    json_t *left_out = json_pack("{s:i, s:i, s:i, s:i}", "warm_up", sample->warm_up, "outliers",
-                                 sample->outliers, "cut_off", sample->cut, "other_batch", sample->unmatched);
+    json_t *example =
+        json_pack("{s:o, s:I, s:I}", "step",
+                  json_int_or_null(c->whole ? UNKNOWN : t->steps.at[typical->step].number),
+                  "from_ns", (json_int_t)typical->from_ns, "to_ns", (json_int_t)typical->to_ns);
+    json_t *left_out =
+        json_pack("{s:i, s:i, s:i, s:i}", "warm_up", sample->warm_up, "outliers", sample->outliers,
+                  "cut_off", sample->cut, "other_batch", sample->unmatched);
     int64_t spread_ns = isnan(sample->deviation_ns) ? UNKNOWN : llround(sample->deviation_ns);
     return json_pack("{s:i, s:i, s:o, s:o, s:o, s:o, s:I, s:I, s:o}", "rank",
-                     device_rank(t, typical->device), "device", t->devices.at[typical->device].ordinal,
-                     "steps", json_int_or_null(c->whole ? UNKNOWN : sample->windows->len), "left_out",
+                     device_rank(t, typical->device), "device",
+                     t->devices.at[typical->device].ordinal, "steps",
+                     json_int_or_null(c->whole ? UNKNOWN : sample->windows->len), "left_out",
                      left_out, "spread_ns", json_int_or_null(spread_ns), "owners_ns", owners,
                      "kernel_launches", (json_int_t)llround(calls.plain), "graph_launches",
                      (json_int_t)llround(calls.graph), "typical", example);

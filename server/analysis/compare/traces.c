@@ -139,7 +139,8 @@ static bool tells_more(const step_changes *a, const step_changes *b)
     return steps_compared(a) >= steps_compared(b);
 }
 
-static void list_stages(const question *q, const GPtrArray *stages, const step_changes *shown, comparison_part *out)
+static void list_stages(const question *q, const GPtrArray *stages, const step_changes *shown,
+                        comparison_part *out)
 {
     json_t *list = json_array();
     for (size_t i = 0; i < stages->len; i++) {
@@ -148,12 +149,14 @@ static void list_stages(const question *q, const GPtrArray *stages, const step_c
         int64_t new_ns = llround(mean_step_ns(c, SIDE_NEW));
         double percent = percent_of(new_ns - base_ns, base_ns);
         const char *verdict = comparison_verdict_name(c->verdict);
-        json_array_append_new(list, json_pack("{s:s, s:s, s:I, s:I, s:o}", "stage", stage_names[c->stage],
-                                              "verdict", verdict, "base_ns", (json_int_t)base_ns, "new_ns",
-                                              (json_int_t)new_ns, "change_percent", json_real_or_null(percent)));
+        json_array_append_new(list, json_pack("{s:s, s:s, s:I, s:I, s:o}", "stage",
+                                              stage_names[c->stage], "verdict", verdict, "base_ns",
+                                              (json_int_t)base_ns, "new_ns", (json_int_t)new_ns,
+                                              "change_percent", json_real_or_null(percent)));
         if (c != shown)
             comparison_add_note(out, "%s: %s → %s (%+.1f%%, %s).", changes_subject(c),
-                                format_duration(base_ns).text, format_duration(new_ns).text, percent, verdict);
+                                format_duration(base_ns).text, format_duration(new_ns).text,
+                                percent, verdict);
         if (c->verdict == COMPARISON_REGRESSION && q->stage < 0)
             out->worse_percent = fmax(out->worse_percent, percent);
     }
@@ -168,8 +171,10 @@ static void note_rank(const question *q, const step_changes *c, comparison_part 
         comparison_add_note(out, "Rank %d of the base run is set against rank %d of the new one.",
                             base, changed);
     else if (q->pairs->len > 1)
-        comparison_add_note(out, "The figures are rank %d's: none of the %u ranks changed clearly "
-                                 "more by itself.", base, q->pairs->len);
+        comparison_add_note(out,
+                            "The figures are rank %d's: none of the %u ranks changed clearly "
+                            "more by itself.",
+                            base, q->pairs->len);
 }
 
 /* Whole traces say nothing when one simply holds more repetitions of the same work. */
@@ -182,7 +187,8 @@ static void doubt_lengths(const step_changes *c, comparison_part *out)
     g_string_printf(out->headline,
                     "The new trace launches most kernels %.2f times as often, so the recordings "
                     "seem to differ in length, and they have no steps to compare by. Mark steps "
-                    "on both sides, or record equal work.", factor);
+                    "on both sides, or record equal work.",
+                    factor);
 }
 
 /* The stage that was asked for, else the one that tells the most; NULL when there is none. */
@@ -256,8 +262,10 @@ static bool refuse_cut_off(const question *q, bool by_steps, comparison_part *ou
                 usable &= !window_at(rank->recordings, r)->cut;
         }
         if (!usable) {
-            g_string_printf(out->headline, "The %s trace is cut off, and no whole step is left to "
-                                           "compare. Record or copy it again.", side_names[i]);
+            g_string_printf(out->headline,
+                            "The %s trace is cut off, and no whole step is left to "
+                            "compare. Record or copy it again.",
+                            side_names[i]);
             return true;
         }
     }
@@ -268,11 +276,13 @@ static void refuse_unlike(const question *q, comparison_part *out)
 {
     const rank_pair *pair = &g_array_index(q->pairs, rank_pair, 0);
     if (q->stage >= 0)
-        g_string_printf(out->headline, "The runs have no %s steps in common", stage_names[q->stage]);
+        g_string_printf(out->headline, "The runs have no %s steps in common",
+                        stage_names[q->stage]);
     else
         g_string_assign(out->headline, "The runs have no stage and batch size in common");
     for (side i = 0; i < SIDE_COUNT; i++) {
-        g_string_append_printf(out->headline, "%s the %s run has ", i == 0 ? ":" : ";", side_names[i]);
+        g_string_append_printf(out->headline, "%s the %s run has ", i == 0 ? ":" : ";",
+                               side_names[i]);
         append_step_kinds(out->headline, q->traces[i], pair->sides[i]);
         if (!any_whole(pair->sides[i]->steps))
             g_string_append(out->headline, "no steps");
@@ -304,8 +314,10 @@ static bool compare_traces(const report *base, const report *changed, const para
     for (side i = 0; i < SIDE_COUNT; i++) {
         q.ranks[i] = rank_windows_of(q.traces[i]);
         if (q.ranks[i]->len == 0) {
-            g_string_printf(out->headline, "The %s trace has no device work. Record it with GPU "
-                                           "activity on, and check that it is whole.", side_names[i]);
+            g_string_printf(out->headline,
+                            "The %s trace has no device work. Record it with GPU "
+                            "activity on, and check that it is whole.",
+                            side_names[i]);
             return true;
         }
     }

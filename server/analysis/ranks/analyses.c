@@ -49,7 +49,8 @@ static void append_straggler(GString *out, const rank_balance *b)
 {
     const rank_figures *rank = b->straggler;
     g_string_append_printf(out, "Rank %d is the straggler: %s cost%s %s%s (%.0f%%)", rank->rank,
-                           straggler_cause_name(rank->cause), rank->cause == CAUSE_MORE_WORK ? "s" : "",
+                           straggler_cause_name(rank->cause),
+                           rank->cause == CAUSE_MORE_WORK ? "s" : "",
                            format_duration(llround(rank->cost_ns)).text, b->whole ? "" : " a step",
                            percent_of(rank->cost_ns, rank->step_ns));
 }
@@ -60,9 +61,11 @@ static char *headline_of(const rank_balance *b)
     if (b->step_count == 0)
         g_string_append(out, "No step of this scope is whole on every rank");
     else if (b->matched_ranks < 2)
-        g_string_append(out, "The ranks have no collectives in common, so none is seen to wait for another");
+        g_string_append(
+            out, "The ranks have no collectives in common, so none is seen to wait for another");
     else if (!b->straggler)
-        g_string_append_printf(out, "No straggler: none of these %zu ranks steadily holds up the others",
+        g_string_append_printf(out,
+                               "No straggler: none of these %zu ranks steadily holds up the others",
                                b->matched_ranks);
     else
         append_straggler(out, b);
@@ -113,19 +116,22 @@ static char *method_of(const rank_balance *b)
                            plural_s(b->step_count), b->skipped_first ? ", without the first" : "");
 }
 
-static void add_rank_row(table *rows, const trace *t, const rank_figures *rank, const int64_t *offsets_ns)
+static void add_rank_row(table *rows, const trace *t, const rank_figures *rank,
+                         const int64_t *offsets_ns)
 {
     bool late = rank->cause != CAUSE_NONE;
     double unless_alone = rank->collectives > 0 ? 0 : NAN;
     uint32_t process = t->devices.at[window_at(rank->windows, 0)->device].process;
-    TABLE_ADD(rows, cell_int(rank->rank), cell_flag(late), cell_borrowed(straggler_cause_name(rank->cause)),
+    TABLE_ADD(rows, cell_int(rank->rank), cell_flag(late),
+              cell_borrowed(straggler_cause_name(rank->cause)),
               cell_rounded(late ? rank->cost_ns : NAN), cell_rounded(rank->step_ns),
               cell_rounded(rank->by_kind[OWNER_KERNEL]), cell_rounded(rank->by_kind[OWNER_COPY]),
               cell_rounded(rank->by_kind[OWNER_IDLE]), cell_rounded(rank->wait_ns + unless_alone),
-              cell_rounded(rank->transfer_ns + unless_alone), cell_rounded(rank->by_kind[OWNER_COMMUNICATION]),
+              cell_rounded(rank->transfer_ns + unless_alone),
+              cell_rounded(rank->by_kind[OWNER_COMMUNICATION]),
               cell_rounded(rank->mean_late_ns + unless_alone), cell_int(rank->collectives),
-              cell_int(rank->collectives > 0 ? offsets_ns[process] : UNKNOWN), cell_text(rank->evidence),
-              cell_borrowed(rank->site));
+              cell_int(rank->collectives > 0 ? offsets_ns[process] : UNKNOWN),
+              cell_text(rank->evidence), cell_borrowed(rank->site));
 }
 
 static table *ranks_table(const report *r, const params *p, GError **err)
@@ -155,7 +161,8 @@ static table *ranks_table(const report *r, const params *p, GError **err)
 static index_range column_steps(const rank_balance *b, size_t column_index)
 {
     size_t columns = MIN(b->step_count, MOST_MAP_COLUMNS);
-    return (index_range){column_index * b->step_count / columns, (column_index + 1) * b->step_count / columns};
+    return (index_range){column_index * b->step_count / columns,
+                         (column_index + 1) * b->step_count / columns};
 }
 
 /* Its times are the lowest rank's, whose clock the timeline uses. */
@@ -170,7 +177,8 @@ static json_t *map_column(const rank_balance *b, index_range steps)
     return json_pack("{s:o, s:o, s:I, s:I, s:I}", "first_step",
                      json_int_or_null(b->whole ? UNKNOWN : all[first->step].number), "last_step",
                      json_int_or_null(b->whole ? UNKNOWN : all[last->step].number), "from_ns",
-                     (json_int_t)MIN(first->from_ns, last->from_ns), "to_ns", (json_int_t)MAX(first->to_ns, last->to_ns), "step_ns",
+                     (json_int_t)MIN(first->from_ns, last->from_ns), "to_ns",
+                     (json_int_t)MAX(first->to_ns, last->to_ns), "step_ns",
                      (json_int_t)(total_ns / (steps.end - steps.first)));
 }
 
@@ -229,7 +237,8 @@ static void describe_ranks(const report *r, overview *out)
         return;
     g_autoptr(rank_balance) b = rank_balance_new(report_trace(r), NULL);
     const rank_figures *rank = b->straggler;
-    json_object_set_new(out->summary, "straggler_rank", json_int_or_null(rank ? rank->rank : UNKNOWN));
+    json_object_set_new(out->summary, "straggler_rank",
+                        json_int_or_null(rank ? rank->rank : UNKNOWN));
     if (!rank)
         return;
     g_autoptr(GString) title = g_string_new(NULL);

@@ -21,7 +21,8 @@ typedef struct step_tally {
     size_t column; /* or NONE */
 } step_tally;
 
-static GArray *tally_steps(const trace *t, const GArray *ranks, const trace_scope *scope, interner *keys)
+static GArray *tally_steps(const trace *t, const GArray *ranks, const trace_scope *scope,
+                           interner *keys)
 {
     GArray *tallies = g_array_new(false, true, sizeof(step_tally));
     for (size_t r = 0; r < ranks->len; r++) {
@@ -75,7 +76,8 @@ static void take_windows(rank_balance *b, const GArray *ranks, const trace_scope
             *window_at(windows, 0) = *window_at(rank->recordings, 0);
         for (size_t i = 0; i < rank->steps->len; i++) {
             step_key key = key_of(b->trace, window_at(rank->steps, i));
-            size_t place = g_array_index(tallies, step_tally, interner_find(keys, BYTES_OF(key))).column;
+            size_t place =
+                g_array_index(tallies, step_tally, interner_find(keys, BYTES_OF(key))).column;
             if (place != NONE)
                 *window_at(windows, place) = *window_at(rank->steps, i);
         }
@@ -95,7 +97,8 @@ static size_t first_join_from(const collectives *matched, uint32_t activity)
     return low;
 }
 
-static void measure_step(const trace *t, const collectives *matched, rank_figures *rank, size_t step)
+static void measure_step(const trace *t, const collectives *matched, rank_figures *rank,
+                         size_t step)
 {
     const step_window *window = window_at(rank->windows, step);
     index_range within = window_activities(t, window);

@@ -26,7 +26,8 @@ static int64_t suggested_offset(const aligner *a, index_range joins)
         const collective_join *join = join_at(a->matched, i);
         if (a->ends_ns[join->collective] == UNKNOWN)
             continue;
-        int64_t offset_ns = a->ends_ns[join->collective] - activity_end_ns(a->trace, join->activity);
+        int64_t offset_ns =
+            a->ends_ns[join->collective] - activity_end_ns(a->trace, join->activity);
         if (count == 0)
             first_ns = offset_ns;
         a->scratch[count++] = offset_ns - first_ns;
@@ -48,7 +49,8 @@ static bool place_device(aligner *a, uint32_t device, index_range joins, bool an
     for (size_t i = joins.first; i < joins.end; i++) {
         const collective_join *join = join_at(a->matched, i);
         if (a->ends_ns[join->collective] == UNKNOWN)
-            a->ends_ns[join->collective] = activity_end_ns(a->trace, join->activity) + a->offsets_ns[process];
+            a->ends_ns[join->collective] =
+                activity_end_ns(a->trace, join->activity) + a->offsets_ns[process];
     }
     return true;
 }

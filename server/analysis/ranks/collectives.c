@@ -65,13 +65,13 @@ static void add_join(matcher *m, uint32_t device, uint32_t activity, int64_t ste
     g_array_append_val(m->out->joins, join);
 }
 
-static void read_device(matcher *m, uint32_t device, size_t limit)
+static void read_device(matcher *m, uint32_t device, size_t most)
 {
     const trace *t = m->trace;
     index_range all = t->devices.at[device].activities;
     int64_t step_number = UNKNOWN; /* what is launched between steps goes with the one before */
     size_t found = 0;
-    for (uint32_t i = all.first; i < all.end && found < limit; i++) {
+    for (uint32_t i = all.first; i < all.end && found < most; i++) {
         if (!is_collective(t, i))
             continue;
         if (t->activities.step[i] != NONE)
@@ -111,7 +111,7 @@ static bool communicates(const trace *t)
     return false;
 }
 
-collectives match_collectives(const trace *t, size_t limit)
+collectives match_collectives(const trace *t, size_t most)
 {
     collectives c = {g_array_new(false, false, sizeof(collective)),
                      g_array_new(false, false, sizeof(collective_join))};
@@ -122,7 +122,7 @@ collectives match_collectives(const trace *t, size_t limit)
     g_autoptr(GArray) sequences = g_array_new(false, false, sizeof(sequence));
     matcher m = {t, &c, sequence_keys, collective_keys, sequences};
     for (uint32_t device = 0; device < t->devices.count; device++)
-        read_device(&m, device, limit);
+        read_device(&m, device, most);
     drop_unmatched(&m);
     return c;
 }

@@ -20,8 +20,8 @@ typedef struct collectives {
     GArray *joins; /* collective_join, by activity; only of collectives with two members or more */
 } collectives;
 
-/* Reads the first `limit` collectives of each device. */
-collectives match_collectives(const trace *t, size_t limit);
+/* Reads the first `most` collectives of each device. */
+collectives match_collectives(const trace *t, size_t most);
 void collectives_clear(collectives *c);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(collectives, collectives_clear)
 

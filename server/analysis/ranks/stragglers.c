@@ -45,7 +45,8 @@ static bool is_steadily_late(const rank_figures *rank)
         squares += pow(late_share(rank, i) - mean, 2);
     double error = sqrt(steadied_variance(squares, steps - 1, USUAL_STEP_DEVIATION) / steps);
     bool always = steps >= LEAST_STEPS_ALWAYS_LATE && least >= LEAST_LATENESS;
-    return mean >= LEAST_LATENESS && (mean > CERTAIN_ERRORS * error || (always && mean >= PLAIN_LATENESS));
+    return mean >= LEAST_LATENESS &&
+           (mean > CERTAIN_ERRORS * error || (always && mean >= PLAIN_LATENESS));
 }
 
 /* A kernel launched with one grid, by an operator with one set of input shapes. */
@@ -149,7 +150,8 @@ static void name_largest_excess(rank_figures *rank, const step_account *own,
         return;
     if (kind == OWNER_IDLE) {
         g_string_append_printf(evidence, ", above all %s%s",
-                               account_idle_is_named(own, owner) ? "in " : "", account_name(own, owner));
+                               account_idle_is_named(own, owner) ? "in " : "",
+                               account_name(own, owner));
         rank->site = account_idle_site(own, owner);
         return;
     }
@@ -162,7 +164,8 @@ static void name_largest_excess(rank_figures *rank, const step_account *own,
 static void write_evidence(rank_figures *rank, const rank_figures *median, const rank_work *own,
                            const rank_work *usual)
 {
-    static const char *const subjects[] = {"Its kernels take", "Its copies take", NULL, "Its GPU idles"};
+    static const char *const subjects[] = {"Its kernels take", "Its copies take", NULL,
+                                           "Its GPU idles"};
     owner_kind kind = rank->cause == CAUSE_HOST_GAPS ? OWNER_IDLE
                       : rank->cause == CAUSE_COPIES  ? OWNER_COPY
                                                      : OWNER_KERNEL;
@@ -223,7 +226,8 @@ void find_stragglers(rank_balance *b)
     g_ptr_array_sort(ranks, by_lateness);
     /* At most half can be late: otherwise it is the others that are early. */
     size_t punctual = ranks->len;
-    while (2 * (punctual - 1) >= ranks->len && punctual > 1 && is_steadily_late(ranks->pdata[punctual - 1]))
+    while (2 * (punctual - 1) >= ranks->len && punctual > 1 &&
+           is_steadily_late(ranks->pdata[punctual - 1]))
         punctual--;
     if (punctual == ranks->len)
         return;

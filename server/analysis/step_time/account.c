@@ -13,7 +13,12 @@
 #define LEAST_NAMED_GAP_NS (20 * NS_PER_US)
 #define MOST_UNNAMED_GAP_NS (250 * NS_PER_US)
 
-typedef enum fixed_idle { GAP_QUEUED, GAP_LAUNCHING, GAP_AT_END, FIXED_IDLE_COUNT } fixed_idle;
+typedef enum fixed_idle {
+    GAP_QUEUED,
+    GAP_LAUNCHING,
+    GAP_AT_END,
+    FIXED_IDLE_COUNT
+} fixed_idle;
 
 static const char *const fixed_idle_names[] = {"between queued kernels", "between launches",
                                                "after the last kernel"};
@@ -33,7 +38,8 @@ static owner_entry *entry_at(const step_account *account, uint32_t owner)
 
 static uint32_t idle_owner(step_account *account, const char *name)
 {
-    uint32_t owner = account->trace->kernels.count + interner_add(account->idle_names, text_of(name));
+    uint32_t owner =
+        account->trace->kernels.count + interner_add(account->idle_names, text_of(name));
     if (owner == account->entries->len)
         g_array_set_size(account->entries, owner + 1);
     return owner;

@@ -15,8 +15,9 @@ owner_kind owner_kind_of(const trace_kernel *kernel)
 static uint32_t first_unfinished(const owner_walk *walk, owner_kind kind, uint32_t activity)
 {
     const trace *t = walk->trace;
-    while (activity < walk->activities.end && (owner_kind_of(activity_kernel(t, activity)) != kind ||
-                                               activity_end_ns(t, activity) <= walk->now_ns))
+    while (activity < walk->activities.end &&
+           (owner_kind_of(activity_kernel(t, activity)) != kind ||
+            activity_end_ns(t, activity) <= walk->now_ns))
         activity++;
     return activity;
 }

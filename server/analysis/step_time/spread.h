@@ -8,5 +8,6 @@
 static inline double steadied_variance(double squares, double freedom, double usual_deviation)
 {
     const double assumed_steps = 2;
-    return (squares + assumed_steps * usual_deviation * usual_deviation) / (freedom + assumed_steps);
+    return (squares + assumed_steps * usual_deviation * usual_deviation) /
+           (freedom + assumed_steps);
 }

@@ -21,7 +21,11 @@ typedef struct survey {
     uint32_t *first_step; /* of each process, and the end */
 } survey;
 
-typedef enum call_role { ROLE_UNREAD, ROLE_LAUNCH, ROLE_OTHER } call_role;
+typedef enum call_role {
+    ROLE_UNREAD,
+    ROLE_LAUNCH,
+    ROLE_OTHER
+} call_role;
 
 static void count_launches(survey *s)
 {

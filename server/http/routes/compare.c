@@ -32,7 +32,8 @@ static response *get_comparison(request *req, GError **err)
         return NULL;
     g_autoptr(report) base = open_run(req, "base", err);
     g_autoptr(report) changed = base ? open_run(req, "new", err) : NULL;
-    g_autoptr(comparison) c = changed ? compare_reports(base, changed, request_query(req), err) : NULL;
+    g_autoptr(comparison) c =
+        changed ? compare_reports(base, changed, request_query(req), err) : NULL;
     if (!c)
         return NULL;
     if (format == FORMAT_JSON)

@@ -95,7 +95,11 @@ function Context({ comparison: { differences, notes } }: { comparison: Compariso
   return (
     <div class="columns">
       <Panel title="What differs between the runs">
-        {facts.length > 0 ? <Facts facts={facts} /> : <p class="muted">Nothing that was recorded.</p>}
+        {facts.length > 0 ? (
+          <Facts facts={facts} />
+        ) : (
+          <p class="muted">Nothing that was recorded.</p>
+        )}
       </Panel>
       {notes.length > 0 && (
         <Panel title="How it was compared">

@@ -27,7 +27,8 @@ interface Props {
 
 export function HeatMap({ map: { rows, columns }, columnHref }: Props) {
   const [pointed, setPointed] = useState<{ at: Point; text: string } | null>(null);
-  const percents = (row: MapRow) => row.late_ns.map((ns, i) => percentOf(ns, columns[i].step_ns) ?? 0);
+  const percents = (row: MapRow) =>
+    row.late_ns.map((ns, i) => percentOf(ns, columns[i].step_ns) ?? 0);
   const full = rows.reduce((most, row) => Math.max(most, ...percents(row)), LEAST_FULL_PERCENT);
   const shade = (percent: number) =>
     `color-mix(in srgb, var(--bad) ${Math.max(0, (100 * percent) / full)}%, var(--subtle))`;
@@ -41,7 +42,9 @@ export function HeatMap({ map: { rows, columns }, columnHref }: Props) {
           tabIndex={-1}
           aria-label={text}
           style={{ background: shade(percent) }}
-          onPointerMove={(event) => setPointed({ at: { x: event.clientX, y: event.clientY }, text })}
+          onPointerMove={(event) =>
+            setPointed({ at: { x: event.clientX, y: event.clientY }, text })
+          }
         />
       );
     });

@@ -32,7 +32,9 @@ function Verdict({ map, timelineHref }: { map: RankSteps; timelineHref: Timeline
       {straggler && (
         <p>
           {straggler.next_step}{" "}
-          <a href={timelineHref(typicalColumn(map, straggler.rank))}>See a typical step on the timeline</a>
+          <a href={timelineHref(typicalColumn(map, straggler.rank))}>
+            See a typical step on the timeline
+          </a>
         </p>
       )}
       {map.missing && <Notice tone="warn">{map.missing}</Notice>}
@@ -46,7 +48,8 @@ function Ranks({ report, scope }: TabProps) {
   const timelineHref: TimelineHref = ({ from_ns, to_ns }) =>
     href(`reports/${report.id}`, { tab: "timeline", from_ns, to_ns });
   const cells = {
-    straggler: (row: { straggler: boolean }) => (row.straggler ? <Badge tone="bad">yes</Badge> : "no"),
+    straggler: (row: { straggler: boolean }) =>
+      row.straggler ? <Badge tone="bad">yes</Badge> : "no",
   };
   return (
     <Loaded resource={resource}>
@@ -54,7 +57,10 @@ function Ranks({ report, scope }: TabProps) {
         <>
           <Verdict map={map} timelineHref={timelineHref} />
           {map.columns.length > 0 && (
-            <Panel title="Who joins the collectives late" about="A cell opens its step on the timeline.">
+            <Panel
+              title="Who joins the collectives late"
+              about="A cell opens its step on the timeline."
+            >
               <HeatMap map={map} columnHref={timelineHref} />
             </Panel>
           )}

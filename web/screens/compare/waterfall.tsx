@@ -27,7 +27,11 @@ interface RowProps {
 }
 
 function Row({ title, figure, from, to, color = "var(--text)" }: RowProps) {
-  const style = { left: `${Math.min(from, to)}%`, width: `${Math.abs(to - from)}%`, background: color };
+  const style = {
+    left: `${Math.min(from, to)}%`,
+    width: `${Math.abs(to - from)}%`,
+    background: color,
+  };
   return (
     <li>
       <div class="waterfall-title">{title}</div>
@@ -78,7 +82,9 @@ export function Waterfall({ baseNs, newNs, causes, causeHref }: Props) {
           key={index}
           title={<CauseTitle cause={cause} link={causeHref(cause)} />}
           figure={
-            <span class={toneOf(cause.delta_ns)}>{formatSigned(cause.delta_ns, formatDuration)}</span>
+            <span class={toneOf(cause.delta_ns)}>
+              {formatSigned(cause.delta_ns, formatDuration)}
+            </span>
           }
           from={place(levels[index])}
           to={place(levels[index + 1])}
