@@ -16,17 +16,11 @@ static const column difference_columns[] = {
     {"new", "New", COLUMN_TEXT},
 };
 
-static void write_heading(const char *title, output_format format, GString *out)
-{
-    g_string_append_printf(out, format == FORMAT_MARKDOWN ? "\n### %c%s\n\n" : "\n%c%s\n",
-                           g_ascii_toupper(*title), title + 1);
-}
-
 static void write_section(const char *title, const table *rows, output_format format, GString *out)
 {
     if (table_row_count(rows) == 0)
         return;
-    write_heading(title, format, out);
+    render_heading(title, format, out);
     render_table(rows, format, out);
 }
 
@@ -59,7 +53,7 @@ static void write_verdict(const comparison *c, const char *base, const char *cha
 static void write_notes(const json_t *notes, output_format format, GString *out)
 {
     if (json_array_size(notes) > 0)
-        write_heading("how it was compared", format, out);
+        render_heading("how it was compared", format, out);
     for (size_t i = 0; i < json_array_size(notes); i++) {
         g_string_append(out, "- ");
         append_for_format(out, json_string_value(json_array_get(notes, i)), format);

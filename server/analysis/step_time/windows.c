@@ -128,12 +128,6 @@ static void add_step_windows(const survey *s, const step_window *whole, GArray *
         mark_cut_steps(s, window_at(out, first), out->len - first, whole->cut);
 }
 
-static bool same_gpu(const trace *t, uint32_t a, uint32_t b)
-{
-    return device_rank(t, a) == device_rank(t, b) &&
-           t->devices.at[a].ordinal == t->devices.at[b].ordinal;
-}
-
 /* The recordings of the busiest GPU of the rank whose devices start at `*next`, which moves on. */
 static index_range busiest_gpu(const trace *t, uint32_t *next)
 {
