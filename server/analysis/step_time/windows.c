@@ -1,6 +1,7 @@
 /* Finds the windows of steps, and the steps that a recording holds only in part. */
 #include "windows.h"
 
+#include "perfdeck/analysis/trace_scope.h"
 #include "perfdeck/base/stats.h"
 
 /* Some launches never show device work, such as an empty copy. A step is cut when it lacks this

@@ -6,10 +6,8 @@ import { Table } from "../../components/table";
 import { tablePath, viewPath } from "../../data/paths";
 import { useResource } from "../../data/resource";
 import { href } from "../../lib/route";
-import { ALL } from "../report/scope";
 import type { ReportTab, TabProps } from "../report/tab";
-import type { TimeWindow } from "../timeline/documents";
-import type { RankSteps } from "./documents";
+import type { RankSteps, TimeWindow } from "./documents";
 import { HeatMap } from "./heat-map";
 
 type TimelineHref = (window: TimeWindow) => string;
@@ -45,9 +43,10 @@ function Verdict({ map, timelineHref }: { map: RankSteps; timelineHref: Timeline
 }
 
 function Ranks({ report, scope }: TabProps) {
-  const resource = useResource<RankSteps>(viewPath(report.id, "rank-steps", scope));
+  const steps = { ...scope, rank: undefined, device: undefined };
+  const resource = useResource<RankSteps>(viewPath(report.id, "rank-steps", steps));
   const timelineHref: TimelineHref = ({ from_ns, to_ns }) =>
-    href(`reports/${report.id}`, { tab: "timeline", rank: ALL, device: ALL, view_from: from_ns, view_to: to_ns });
+    href(`reports/${report.id}`, { tab: "timeline", from_ns, to_ns });
   const cells = {
     straggler: (row: { straggler: boolean }) =>
       row.straggler ? <Badge tone="bad">yes</Badge> : "no",
@@ -66,7 +65,7 @@ function Ranks({ report, scope }: TabProps) {
             </Panel>
           )}
           <Panel title="Ranks" about="The straggler arrives last, so it waits least.">
-            <Table path={tablePath(report.id, "ranks", scope)} cells={cells} />
+            <Table path={tablePath(report.id, "ranks", steps)} cells={cells} />
           </Panel>
         </>
       )}
@@ -75,5 +74,5 @@ function Ranks({ report, scope }: TabProps) {
 }
 
 export const ranksTabs: ReportTab[] = [
-  { id: "ranks", title: "Ranks", tables: ["ranks"], scoped: true, allDevices: true, View: Ranks },
+  { id: "ranks", title: "Ranks", tables: ["ranks"], scoped: true, View: Ranks },
 ];
