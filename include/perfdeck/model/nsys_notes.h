@@ -1,0 +1,16 @@
+/* What Nsight Systems files say besides their events, and uploaded timeline files. */
+#pragma once
+
+#include "perfdeck/model/report.h"
+
+/* The model is JSON:
+ *   diagnostics: [{file, severity: "warning" | "error", message, count}]
+ *   unconverted: [{file, version, command}], the .nsys-rep files that no nsys was there to convert
+ */
+extern const model_type nsys_notes_model_type;
+
+/* The model is JSON: [{name, timeline: [{name, duration, end}]}], in nanoseconds. */
+extern const model_type timelines_model_type;
+
+/* The key of a process's facts that holds the Unix time from which Nsight Systems counts. */
+#define FACT_CAPTURE_START "capture_start_ns"

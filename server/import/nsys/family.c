@@ -1,0 +1,77 @@
+/* The importers of Nsight Systems files, and what they remember between the files of one report. */
+#include "nsys.h"
+
+#include "perfdeck/base/units.h"
+#include "perfdeck/model/nsys_notes.h"
+#include "perfdeck/model/trace_builder.h"
+
+#define NOTES_KEY "nsys-notes"
+
+static json_t *job_object(import_job *job, const char *key)
+{
+    if (!import_job_state(job, key))
+        import_job_set_state(job, key, json_object(), json_model_free);
+    return import_job_state(job, key);
+}
+
+json_t *nsys_notes_list(import_job *job, const char *key)
+{
+    json_t *notes = job_object(job, NOTES_KEY);
+    if (!json_object_get(notes, key))
+        json_object_set_new(notes, key, json_array());
+    return json_object_get(notes, key);
+}
+
+char *capture_stem(const char *file_name)
+{
+    g_autoptr(GRegex) ending = g_regex_new("((_(cuda|nvtx|osrt)_[a-z_]+)?\\.(csv|txt)|\\.(nsys-rep|"
+                                           "qdrep|sqlite3?|db))(\\.(gz|zst|xz))?$",
+                                           G_REGEX_CASELESS, 0, NULL);
+    char *stem = g_regex_replace_literal(ending, file_name, -1, 0, "", 0, NULL);
+    return stem ? stem : g_strdup(file_name);
+}
+
+/* Names are relative to their folder or archive. The files of an upload come with a name each. */
+char *capture_key(const import_job *job, const input_file *in)
+{
+    const input_source *source = import_job_source(job);
+    g_autofree char *stem = capture_stem(input_name(in));
+    g_autofree char *folder = g_path_get_dirname(source->name ? "" : source->path);
+    g_autofree char *key = g_strdup_printf("%d %s/%s", source->is_mapping,
+                                           input_is_member(in) ? source->path : folder, stem);
+    return g_uri_escape_string(key, NULL, false);
+}
+
+static const char *const read_keys[] = {
+    [CAPTURE_REPORT] = "nsys-reports-read",
+    [CAPTURE_EXPORT] = "nsys-exports-read",
+    [CAPTURE_GPU_TRACE] = "nsys-gpu-traces-read",
+};
+
+void mark_capture_read(import_job *job, const input_file *in, capture_form form, int64_t mark)
+{
+    g_autofree char *key = capture_key(job, in);
+    int64_t replaced = capture_mark(job, key, CAPTURE_GPU_TRACE);
+    if (replaced != UNKNOWN)
+        trace_process_draft(import_job_trace_builder(job), (uint32_t)replaced)->discarded = true;
+    json_object_set_new(job_object(job, read_keys[form]), key, json_integer(MAX(mark, 0)));
+}
+
+int64_t capture_mark(import_job *job, const char *key, capture_form form)
+{
+    return json_get_int(import_job_state(job, read_keys[form]), key);
+}
+
+static bool finish(import_job *job, G_GNUC_UNUSED GError **err)
+{
+    finish_reports(job);
+    json_t *notes = import_job_take_state(job, NOTES_KEY);
+    if (notes)
+        report_set_model(import_job_report(job), &nsys_notes_model_type, notes);
+    return true;
+}
+
+static const importer *const importers[] = {&nsys_export_importer, &nsys_report_importer,
+                                            &rocprof_importer, NULL};
+
+const importer_family nsys_importers = {importers, finish};

@@ -1,0 +1,46 @@
+/* What the importers of Nsight Systems files share. */
+#pragma once
+
+#include "perfdeck/base/units.h"
+#include "perfdeck/import/import.h"
+
+extern const importer nsys_export_importer, nsys_report_importer, rocprof_importer;
+
+/* Larger figures are damage, and could overflow a sum. */
+#define LONGEST_EVENT_NS (INT64_C(30) * 24 * 3600 * NS_PER_S)
+#define MOST_COPY_BYTES (INT64_C(1) << 44)
+
+/* The remedy in the refusal of any rocprof file. */
+#define ROCPROF_REMEDY "perfdeck does not read rocprof output yet; record with the PyTorch profiler"
+
+/* Reads the export at `path` into the job's trace, or nothing of it. With `needs_events`, an export
+ * without any is a failure. */
+bool import_export_at(const char *path, const char *file_name, bool needs_events, import_job *job,
+                      GError **err);
+
+/* A report, its export and its summaries describe one capture and share a name up to the extension.
+ * Only one of them may be counted. */
+typedef enum capture_form {
+    CAPTURE_REPORT,
+    CAPTURE_EXPORT,
+    CAPTURE_GPU_TRACE, /* of `nsys stats`; either of the others replaces it */
+    CAPTURE_FORM_COUNT,
+} capture_form;
+
+/* The name of any of those files, less extensions and the name of a summary. To g_free(). */
+char *capture_stem(const char *file_name);
+
+/* Equal for the files of one capture, and only for those. To g_free(). */
+char *capture_key(const import_job *job, const input_file *in);
+
+/* `mark` is the file's modification time; for a GPU trace, the process that it became. */
+void mark_capture_read(import_job *job, const input_file *in, capture_form form, int64_t mark);
+
+/* The mark of the file of that form which was read for a capture, or UNKNOWN. */
+int64_t capture_mark(import_job *job, const char *key, capture_form form);
+
+/* An array of the report's notes, to add to; see model/nsys_notes.h. Borrowed. */
+json_t *nsys_notes_list(import_job *job, const char *key);
+
+/* Turns the reports that could not be converted, and had no export beside them, into notes. */
+void finish_reports(import_job *job);

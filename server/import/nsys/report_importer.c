@@ -1,0 +1,166 @@
+/* The .nsys-rep file, a closed format: it is read through its export. Without nsys to make one, the
+ * report is kept and says which command to run. */
+#include "conversion.h"
+#include "nsys.h"
+
+#include "perfdeck/base/files.h"
+#include "perfdeck/base/units.h"
+
+#include <glib/gstdio.h>
+
+#define MAGIC "NVIDIA Tegra Profiler Report "
+#define WAITING_KEY "nsys-reports-waiting"
+#define VERSION_BYTES 32
+#define COPYING_SLACK_S 60 /* files that were copied together get times this far apart */
+
+/* "2025@5@1@121-..." follows the magic in newer files. NULL for older ones. */
+static char *writer_version(text head)
+{
+    text rest = text_after(head, strlen(MAGIC));
+    g_autofree char *start = text_to_utf8((text){rest.data, MIN(rest.size, VERSION_BYTES)});
+    g_autoptr(GRegex) version = g_regex_new("^\\d+@\\d+@\\d+", 0, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!g_regex_match(version, start, 0, &match))
+        return NULL;
+    return g_strdelimit(g_match_info_fetch(match, 0), "@", '.');
+}
+
+/* Reads the export that lies beside the report on disk, if it is up to date and sound. */
+static bool import_export_beside(const char *report_path, input_file *in, import_job *job)
+{
+    g_autofree char *stem = capture_stem(report_path);
+    g_autofree char *path = g_strconcat(stem, ".sqlite", NULL);
+    GStatBuf status;
+    return g_lstat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+           status.st_mtime >= input_modified_s(in) &&
+           import_export_at(path, input_name(in), true, job, NULL);
+}
+
+static bool convert_in(const char *folder, const char *nsys, const char *path, input_file *in,
+                       import_job *job, GError **err)
+{
+    /* nsys goes by the extension, and uploads are stored under names of our own. */
+    g_autofree char *target = g_canonicalize_filename(path, NULL);
+    g_autofree char *link_path = g_build_filename(folder, "report.nsys-rep", NULL);
+    if (symlink(target, link_path) != 0)
+        return fail_errno(err, "preparing the conversion");
+    g_autofree char *export_path = convert_report(nsys, link_path, folder, input_settings(in), err);
+    return export_path && import_export_at(export_path, input_name(in), false, job, err);
+}
+
+static void add_remedy(GError *failure, const char *version)
+{
+    if (error_kind_of(failure) != ERROR_INPUT)
+        return;
+    g_autofree char *cause = failure->message;
+    failure->message = g_strdup_printf(
+        "%s; it was written by nsys %s. Check that the file is whole, and use an nsys at least as "
+        "new (--nsys), or export it where it was recorded",
+        cause, version ? version : "of an unknown version");
+}
+
+static bool convert(const char *nsys, const char *path, const char *version, input_file *in,
+                    import_job *job, GError **err)
+{
+    g_autofree char *folder = g_dir_make_tmp("perfdeck-nsys-XXXXXX", err);
+    if (!folder)
+        return false;
+    GError *failure = NULL;
+    bool converted = convert_in(folder, nsys, path, in, job, &failure);
+    remove_tree(folder);
+    if (!converted) {
+        add_remedy(failure, version);
+        g_propagate_error(err, failure);
+    }
+    return converted;
+}
+
+static void set_aside(input_file *in, const char *version, import_job *job)
+{
+    if (!import_job_state(job, WAITING_KEY))
+        import_job_set_state(job, WAITING_KEY, json_array(), json_model_free);
+    g_autofree char *key = capture_key(job, in);
+    json_array_append_new(import_job_state(job, WAITING_KEY),
+                          json_pack("{ss so so so}", "key", key, "file", json_text(input_name(in)),
+                                    "version", json_text(version), "modified_s",
+                                    json_int_or_null(input_modified_s(in))));
+}
+
+static bool import_report_file(input_file *in, import_job *job, GError **err)
+{
+    g_autofree char *version = writer_version(input_head(in));
+    g_autofree char *key = capture_key(job, in);
+    if (capture_mark(job, key, CAPTURE_EXPORT) != UNKNOWN) {
+        set_aside(in, version, job);
+        return true;
+    }
+    const char *path = input_seekable_path(in, err);
+    if (!path)
+        return false;
+    if (!import_export_beside(path, in, job)) {
+        g_autofree char *nsys = find_nsys(input_settings(in));
+        if (!nsys) {
+            set_aside(in, version, job);
+            return true;
+        }
+        if (!convert(nsys, path, version, in, job, err))
+            return false;
+    }
+    mark_capture_read(job, in, CAPTURE_REPORT, input_modified_s(in));
+    return true;
+}
+
+static char *shell_word(const char *name)
+{
+    g_autofree char *path = g_strconcat(name[0] == '-' ? "./" : "", name, NULL);
+    bool is_plain = g_regex_match_simple("^[\\w./+-]+\\z", path, 0, 0);
+    return is_plain ? g_steal_pointer(&path) : g_shell_quote(path);
+}
+
+static void note_unconverted(const json_t *waiting, import_job *job)
+{
+    const char *file = json_get_text(waiting, "file");
+    g_autofree char *stem = capture_stem(base_name(file));
+    g_autofree char *export_name = g_strconcat(stem, ".sqlite", NULL);
+    g_autofree char *output = shell_word(export_name);
+    g_autofree char *input = shell_word(base_name(file));
+    g_autofree char *command = g_strdup_printf("nsys export --type sqlite -o %s %s", output, input);
+    json_array_append_new(nsys_notes_list(job, "unconverted"),
+                          json_pack("{ss sO so}", "file", file, "version",
+                                    json_object_get(waiting, "version"), "command",
+                                    json_text(command)));
+    report_warn(import_job_report(job), "nsys-missing",
+                "%s: not converted, because no nsys was found on the PATH or at --nsys. Run `%s` "
+                "and give perfdeck the export",
+                file, command);
+}
+
+void finish_reports(import_job *job)
+{
+    size_t index;
+    json_t *waiting;
+    json_array_foreach ((json_t *)import_job_state(job, WAITING_KEY), index, waiting) {
+        const char *file = json_get_text(waiting, "file");
+        int64_t exported_s = capture_mark(job, json_get_text(waiting, "key"), CAPTURE_EXPORT);
+        if (exported_s == UNKNOWN)
+            note_unconverted(waiting, job);
+        else if (json_get_int(waiting, "modified_s") > exported_s + COPYING_SLACK_S)
+            report_warn(import_job_report(job), "stale-export",
+                        "%s is newer than its export, which was read in its place; export it again "
+                        "if it was recorded anew",
+                        file);
+    }
+}
+
+static confidence sniff_report(text head, G_GNUC_UNUSED const char *file_name)
+{
+    return text_starts_with(head, MAGIC) ? CONFIDENCE_CERTAIN : CONFIDENCE_NONE;
+}
+
+const importer nsys_report_importer = {
+    .name = "nsys-rep",
+    .title = "Nsight Systems report (.nsys-rep)",
+    .kind = "trace",
+    .sniff = sniff_report,
+    .import = import_report_file,
+};

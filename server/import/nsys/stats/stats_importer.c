@@ -1,0 +1,262 @@
+/* The summaries of `nsys stats`. Several of them describe the same work, so they are collected
+ * first, and each kernel of a capture is then counted from one table only. */
+#include "../memory_names.h"
+#include "stats.h"
+
+#include "perfdeck/model/totals.h"
+
+#define STATE_KEY "nsys-stats"
+#define MOST_TABLES 256 /* in one file */
+#define LONGEST_TOTAL_NS (INT64_C(1) << 55)
+
+/* The summaries of one capture. */
+typedef struct summaries {
+    char *capture; /* see capture_key() */
+    char *file;    /* the first that held any */
+    table *tables[STATS_OTHER];
+    bool has_base_names; /* the kernels come from the report that keeps only short names */
+} summaries;
+
+typedef struct collected {
+    GPtrArray *all;
+    GHashTable *by_source;
+} collected;
+
+static void summaries_free(void *element)
+{
+    summaries *s = element;
+    for (int i = 0; i < STATS_OTHER; i++)
+        g_clear_pointer(&s->tables[i], table_free);
+    g_free(s->capture);
+    g_free(s->file);
+    g_free(s);
+}
+
+static void collected_free(void *state)
+{
+    collected *c = state;
+    g_ptr_array_unref(c->all);
+    g_hash_table_unref(c->by_source);
+    g_free(c);
+}
+
+static summaries *summaries_for(import_job *job, const input_file *in, text database)
+{
+    collected *c = import_job_state(job, STATE_KEY);
+    if (!c) {
+        c = g_new(collected, 1);
+        *c = (collected){g_ptr_array_new_with_free_func(summaries_free),
+                         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+        import_job_set_state(job, STATE_KEY, c, collected_free);
+    }
+    g_autofree char *capture = capture_key(job, in);
+    g_autofree char *source = g_strdup_printf("%s %.*s", capture, TEXT_ARG(database));
+    summaries *s = g_hash_table_lookup(c->by_source, source);
+    if (!s) {
+        s = g_new(summaries, 1);
+        *s = (summaries){g_steal_pointer(&capture), g_strdup(input_name(in))};
+        g_ptr_array_add(c->all, s);
+        g_hash_table_insert(c->by_source, g_steal_pointer(&source), s);
+    }
+    return s;
+}
+
+static bool holds_gpu_time(stats_report kind)
+{
+    return kind == STATS_KERNELS || kind == STATS_OPERATIONS || kind == STATS_COPY_TIMES;
+}
+
+static bool check_totals(const table *rows, const stats_section *section, GError **err)
+{
+    for (size_t row = 0; row < table_row_count(rows) && holds_gpu_time(section->report); row++) {
+        int64_t total_ns = stats_integer(rows, row, "total_ns"),
+                count = stats_integer(rows, row, "count");
+        if (total_ns < 0 || total_ns > LONGEST_TOTAL_NS || count < 0 || count > LONGEST_TOTAL_NS ||
+            !cell_string(table_get(rows, row, "name")))
+            return fail(
+                err, ERROR_INPUT,
+                "row %zu of the table at line %d has no usable name, count or total time; run "
+                "nsys stats again",
+                row + 1, section->first_line);
+    }
+    return true;
+}
+
+/* osrt_sum has the header of cuda_api_sum. Where nothing names the report, its calls tell. */
+static table *read_section(stats_section *section, GError **err)
+{
+    g_autoptr(table) rows = stats_table(section, err);
+    if (!rows || !check_totals(rows, section, err))
+        return NULL;
+    const char *first = table_row_count(rows) > 0 ? cell_string(table_get(rows, 0, "name")) : NULL;
+    if (section->report == STATS_CALLS && first && !text_contains(section->title, "cuda") &&
+        !g_str_has_prefix(first, "cu")) {
+        section->report = STATS_OS_CALLS;
+        return stats_table(section, err);
+    }
+    return g_steal_pointer(&rows);
+}
+
+static void keep_summary(summaries *s, const stats_section *section, table *rows)
+{
+    bool is_kernels = section->report == STATS_KERNELS;
+    bool has_base_names =
+        text_contains(section->title, "sum_base") || text_contains(section->title, " base]");
+    table **slot = &s->tables[section->report];
+    if (*slot && !(is_kernels && s->has_base_names && !has_base_names)) {
+        table_free(rows);
+        return;
+    }
+    g_clear_pointer(slot, table_free);
+    *slot = rows;
+    s->has_base_names = is_kernels ? has_base_names : s->has_base_names;
+}
+
+static bool has_events(import_job *job, const char *capture)
+{
+    for (int form = 0; form < CAPTURE_FORM_COUNT; form++) {
+        if (capture_mark(job, capture, form) != UNKNOWN)
+            return true;
+    }
+    return false;
+}
+
+static bool keep_gpu_trace(const table *rows, input_file *in, import_job *job, GError **err)
+{
+    g_autofree char *capture = capture_key(job, in);
+    if (has_events(job, capture))
+        return true;
+    uint32_t process = add_gpu_trace(rows, input_name(in), job, err);
+    if (process != NONE)
+        mark_capture_read(job, in, CAPTURE_GPU_TRACE, process);
+    return process != NONE;
+}
+
+static bool import_stats(input_file *in, import_job *job, GError **err)
+{
+    text contents;
+    if (!input_read_text(in, &contents, err))
+        return false;
+    g_autoptr(GArray) found = stats_sections(contents, input_name(in));
+    stats_section *sections = (stats_section *)(void *)found->data;
+    if (found->len > MOST_TABLES)
+        return fail(err, ERROR_LIMIT, "it holds more than %d tables; split the file", MOST_TABLES);
+    g_autoptr(GPtrArray) tables = g_ptr_array_new_with_free_func((GDestroyNotify)table_free);
+    size_t row_count = 0;
+    for (size_t i = 0; i < found->len; i++) {
+        table *rows = read_section(&sections[i], err);
+        if (!rows)
+            return false;
+        g_ptr_array_add(tables, rows);
+        row_count += table_row_count(rows);
+    }
+    if (row_count == 0)
+        return fail(err, ERROR_INPUT, "its nsys stats tables have no rows");
+    for (size_t i = 0; i < found->len; i++) {
+        if (sections[i].report == STATS_GPU_TRACE &&
+            !keep_gpu_trace(tables->pdata[i], in, job, err))
+            return false;
+    }
+    g_ptr_array_set_free_func(tables, NULL);
+    for (size_t i = 0; i < found->len; i++)
+        keep_summary(summaries_for(job, in, sections[i].database), &sections[i], tables->pdata[i]);
+    return true;
+}
+
+/* Adds the kernels of `rows`, or else its copies and fills. */
+static void add_totals(totals_builder *b, const table *rows, bool kernels)
+{
+    for (size_t row = 0; rows && row < table_row_count(rows); row++) {
+        const char *category = cell_string(table_get(rows, row, "category"));
+        kernel_total total = KERNEL_TOTAL_UNKNOWN;
+        text direction = TEXT("");
+        total.name = cell_string(table_get(rows, row, "name"));
+        total.kind = stats_operation_kind(text_of(total.name), &direction);
+        if ((total.kind == ACTIVITY_KERNEL) != kernels || g_strcmp0(category, "CUDA_API") == 0)
+            continue;
+        g_autofree char *copy =
+            g_strconcat("Memcpy ", copy_direction(copy_kind_named(direction)), NULL);
+        if (!kernels)
+            total.name = total.kind == ACTIVITY_COPY ? copy : "Memset";
+        total.launches = stats_integer(rows, row, "count");
+        total.total_ns = stats_integer(rows, row, "total_ns");
+        total.min_ns = stats_integer(rows, row, "min_ns");
+        total.max_ns = stats_integer(rows, row, "max_ns");
+        total.median_ns = cell_number(table_get(rows, row, "median_ns"));
+        total.stddev_ns = cell_number(table_get(rows, row, "stddev_ns"));
+        totals_add_kernel(b, &total);
+    }
+}
+
+static void commit_summaries(const summaries *s, report *r)
+{
+    g_autoptr(totals_builder) b = totals_builder_new(r, s->file, "trace");
+    json_object_set_new(totals_facts(b), "producer", json_string("nsys"));
+    const table *kernels = s->tables[STATS_KERNELS], *copies = s->tables[STATS_COPY_TIMES];
+    const table *operations = s->tables[STATS_OPERATIONS];
+    add_totals(b, kernels && !(operations && s->has_base_names) ? kernels : operations, true);
+    add_totals(b, copies ? copies : operations, false);
+    for (int kind = STATS_COPY_TIMES; kind < STATS_OTHER; kind++) {
+        if (s->tables[kind])
+            totals_add_table(b, s->tables[kind]);
+    }
+    totals_builder_commit(b);
+}
+
+static bool finish_stats(import_job *job, G_GNUC_UNUSED GError **err)
+{
+    const collected *c = import_job_state(job, STATE_KEY);
+    report *r = import_job_report(job);
+    for (size_t i = 0; c && i < c->all->len; i++) {
+        const summaries *s = g_ptr_array_index(c->all, i);
+        if (!report_trace(r))
+            commit_summaries(s, r);
+        else if (!has_events(job, s->capture))
+            report_warn(r, "summary-left-out",
+                        "%s: left out, because the tables of this report come from its trace; give "
+                        "the file alone to see it",
+                        s->file);
+    }
+    return true;
+}
+
+static confidence sniff_stats(text head, const char *file_name)
+{
+    g_autoptr(GArray) sections = stats_sections(head, file_name);
+    return sections->len > 0 ? CONFIDENCE_LIKELY : CONFIDENCE_NONE;
+}
+
+/* `nsys stats -o NAME` writes an empty file for each report that has no data. */
+static confidence sniff_empty(text head, const char *file_name)
+{
+    bool is_empty_report =
+        head.size == 0 && g_regex_match_simple("_(sum|trace)\\.csv$", file_name, 0, 0);
+    return is_empty_report ? CONFIDENCE_LIKELY : CONFIDENCE_NONE;
+}
+
+static bool import_nothing(G_GNUC_UNUSED input_file *in, G_GNUC_UNUSED import_job *job,
+                           G_GNUC_UNUSED GError **err)
+{
+    return true;
+}
+
+static const importer stats_importer = {
+    .name = "nsys-stats",
+    .title = "nsys stats output (CSV or console)",
+    .kind = "trace",
+    .sniff = sniff_stats,
+    .import = import_stats,
+};
+
+static const importer empty_importer = {
+    .name = "nsys-stats-empty",
+    .title = "nsys stats report without data",
+    .kind = "trace",
+    .companion = true,
+    .sniff = sniff_empty,
+    .import = import_nothing,
+};
+
+static const importer *const importers[] = {&stats_importer, &empty_importer, NULL};
+
+const importer_family nsys_stats_importers = {importers, finish_stats};
