@@ -1,0 +1,308 @@
+/* Chooses the problems that the parameters ask for, and measures each. */
+#include "runs.h"
+
+#include "perfdeck/analysis/range_family.h"
+
+#include <inttypes.h>
+
+#define MOST_VARIANT_COLUMNS 16 /* of one problem */
+#define MOST_FAMILIES_TRIED 24
+#define FEWEST_ROWS 2
+
+static const char *const span_names[] = {"range", "period", NULL};
+
+typedef struct request {
+    layer_source *source;
+    const char *label;
+    int64_t warmup;  /* or UNKNOWN */
+    uint32_t module; /* or NONE */
+    int by_period;
+    bool all_variants;
+} request;
+
+/* A plan's runs after the warm-up. */
+typedef struct gathered {
+    run_set *set;
+    GArray *variants;
+    int64_t found, warmup, deviating;
+    bool module_repeats;
+} gathered;
+
+static void gathered_clear(gathered *g)
+{
+    run_set_free(g->set);
+    g_array_unref(g->variants);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gathered, gathered_clear)
+
+static void gather_run(const request *req, const problem_plan *plan, const layer_run *run,
+                       gathered *g)
+{
+    index_range launches = run_launches(req->source, run);
+    uint32_t module_range = NONE;
+    for (uint32_t i = launches.first; i < launches.end; i++) {
+        uint32_t activity = req->source->launched[i];
+        launch_path path = path_of_launch(req->source, plan, run, activity, req->module);
+        if (req->module != NONE && path.module_range == NONE)
+            continue;
+        g->module_repeats |= module_range != NONE && module_range != path.module_range;
+        module_range = path.module_range;
+        run_set_add(g->set, activity, &path);
+    }
+    run_set_end_run(g->set);
+}
+
+static bool run_is_in_scope(const layer_source *source, const layer_run *run)
+{
+    index_range launches = run_launches(source, run);
+    return launches.end > launches.first ||
+           scope_holds_host(source->scope, source->ranges->thread[run->range], run->start_ns);
+}
+
+static gathered gather(const request *req, const problem_plan *plan)
+{
+    int64_t warmup = req->warmup != UNKNOWN ? req->warmup : plan->warmup;
+    gathered g = {run_set_new(req->source)};
+    for (int64_t i = 0; i < plan->runs->len; i++) {
+        const layer_run *run = &g_array_index(plan->runs, layer_run, i);
+        if (!run_is_in_scope(req->source, run))
+            continue;
+        g.found++;
+        if (i < warmup)
+            g.warmup++;
+        else
+            gather_run(req, plan, run, &g);
+    }
+    g.variants = run_set_variants(g.set);
+    for (size_t i = 1; i < g.variants->len; i++)
+        g.deviating += g_array_index(g.variants, run_variant, i).runs;
+    return g;
+}
+
+static const trace_process *plan_process(const trace *t, const problem_plan *plan)
+{
+    return &t->processes.at[plan->process];
+}
+
+typedef enum process_naming {
+    NAME_NO_PROCESS,
+    NAME_BY_PID,
+    NAME_BY_RANK, /* processes in containers or on several hosts can share a pid */
+    NAME_BY_FILE,
+} process_naming;
+
+static process_naming naming_for(const trace *t, const GPtrArray *plans)
+{
+    g_autoptr(interner) processes = interner_new();
+    g_autoptr(interner) pids = interner_new();
+    g_autoptr(interner) ranks = interner_new();
+    for (size_t i = 0; i < plans->len; i++) {
+        const problem_plan *plan = g_ptr_array_index(plans, i);
+        const trace_process *process = plan_process(t, plan);
+        interner_add(processes, BYTES_OF(plan->process));
+        interner_add(ranks, BYTES_OF(process->rank));
+        if (process->pid != UNKNOWN)
+            interner_add(pids, BYTES_OF(process->pid));
+    }
+    uint32_t count = interner_count(processes);
+    if (count < 2)
+        return NAME_NO_PROCESS;
+    if (interner_count(pids) == count)
+        return NAME_BY_PID;
+    return interner_count(ranks) == count ? NAME_BY_RANK : NAME_BY_FILE;
+}
+
+static char *plan_title(const request *req, const problem_plan *plan, process_naming naming)
+{
+    const trace_process *process = plan_process(req->source->trace, plan);
+    GString *title = g_string_new(NULL);
+    if (req->label)
+        g_string_printf(title, "%s: ", req->label);
+    g_string_append(title, layer_text(req->source->sheet, plan->title));
+    if (naming == NAME_BY_PID)
+        g_string_append_printf(title, " [pid %" PRId64 "]", process->pid);
+    else if (naming == NAME_BY_RANK)
+        g_string_append_printf(title, " [rank %d]", process->rank);
+    else if (naming == NAME_BY_FILE)
+        g_string_append_printf(title, " [%s]", trace_string(req->source->trace, process->file));
+    return g_string_free(title, false);
+}
+
+static layer_problem *add_column(const request *req, const problem_plan *plan, const gathered *g,
+                                 const char *title)
+{
+    const trace_process *process = plan_process(req->source->trace, plan);
+    json_t *facts =
+        json_pack("{so so si sI sI si sI sI}", "name", json_text(title), "pid",
+                  json_int_or_null(process->pid), "rank", process->rank, "runs",
+                  (json_int_t)g->found, "warmup", (json_int_t)g->warmup, "used", 0, "variants",
+                  (json_int_t)g->variants->len, "deviating", (json_int_t)g->deviating);
+    json_object_update(facts, plan->facts);
+    layer_problem *problem = layer_problem_new(facts);
+    g_ptr_array_add(req->source->sheet->problems, problem);
+    return problem;
+}
+
+static void note_runs(const request *req, const gathered *g, const char *title)
+{
+    layer_sheet *sheet = req->source->sheet;
+    if (g->found > 0 && g->found == g->warmup)
+        layer_note(sheet, "%s: no run is left after a warm-up of %" PRId64 "; lower `warmup`.",
+                   title, g->warmup);
+    else if (g->variants->len == 0)
+        layer_note(sheet, "%s: no run holds GPU work%s.", title,
+                   req->module != NONE ? " in this module" : "");
+    if (g->deviating > 0 && !req->all_variants)
+        layer_note(sheet,
+                   "%s: left out %" PRId64 " run%s with another sequence of kernels; `variants` "
+                   "shows each of the %u sequences as a column.",
+                   title, g->deviating, plural_s(g->deviating), g->variants->len);
+    if (req->all_variants && g->variants->len > MOST_VARIANT_COLUMNS)
+        layer_note(sheet, "%s: only the %d most frequent of %u sequences are shown.", title,
+                   MOST_VARIANT_COLUMNS, g->variants->len);
+    if (g->module_repeats)
+        layer_note(
+            sheet,
+            "%s: the module occurs more than once in a run, so Space includes what lies between.",
+            title);
+}
+
+static void add_columns(const request *req, const problem_plan *plan, const char *title)
+{
+    g_auto(gathered) g = gather(req, plan);
+    note_runs(req, &g, title);
+    if (g.variants->len == 0)
+        add_column(req, plan, &g, title);
+    size_t columns = MIN(g.variants->len, req->all_variants ? MOST_VARIANT_COLUMNS : 1);
+    for (size_t i = 0; i < columns; i++) {
+        g_autofree char *numbered = g_strdup_printf("%s (variant %zu)", title, i + 1);
+        layer_problem *problem = add_column(req, plan, &g, columns > 1 ? numbered : title);
+        run_set_measure(g.set, g_array_index(g.variants, run_variant, i), problem);
+        size_t devices = json_array_size(json_object_get(problem->facts, "devices"));
+        if (i == 0 && devices > 1)
+            layer_note(req->source->sheet,
+                       "%s: the runs use %zu devices, so Overlap includes work on different "
+                       "GPUs; `device` chooses one.",
+                       title, devices);
+    }
+}
+
+static int by_rank_then_pid(const void *left, const void *right, void *context)
+{
+    const trace_process *a = plan_process(context, *(problem_plan *const *)left);
+    const trace_process *b = plan_process(context, *(problem_plan *const *)right);
+    if (a->rank != b->rank)
+        return a->rank < b->rank ? -1 : 1;
+    return (a->pid > b->pid) - (a->pid < b->pid);
+}
+
+/* Leaves out the processes that launch nothing in the scope. */
+static void add_plans(const request *req, GPtrArray *plans)
+{
+    const layer_source *source = req->source;
+    for (size_t i = plans->len; i-- > 0;) {
+        uint32_t process = ((problem_plan *)g_ptr_array_index(plans, i))->process;
+        if (source->launched_starts[process] == source->launched_starts[process + 1])
+            g_ptr_array_remove_index(plans, i);
+    }
+    g_ptr_array_sort_with_data(plans, by_rank_then_pid, (void *)source->trace);
+    process_naming naming = naming_for(source->trace, plans);
+    for (size_t i = 0; i < plans->len; i++) {
+        g_autofree char *title = plan_title(req, g_ptr_array_index(plans, i), naming);
+        add_columns(req, g_ptr_array_index(plans, i), title);
+    }
+}
+
+/* Whether a family gives a table worth opening on: several rows, from at least half its runs. */
+static bool makes_good_table(const request *req, const family_index *index, uint32_t family)
+{
+    g_autoptr(GPtrArray) plans = problem_plans_new();
+    family_plans(index, family, req->by_period, plans);
+    int64_t runs = 0, used = 0, rows = 0;
+    for (size_t i = 0; i < plans->len; i++) {
+        g_auto(gathered) g = gather(req, g_ptr_array_index(plans, i));
+        if (g.variants->len == 0)
+            continue;
+        run_variant commonest = g_array_index(g.variants, run_variant, 0);
+        runs += g.found - g.warmup;
+        used += commonest.runs;
+        rows = MAX(rows, run_set_length(g.set, commonest));
+    }
+    return rows >= FEWEST_ROWS && 2 * used >= runs;
+}
+
+/* NONE when nothing repeats. */
+static uint32_t opening_family(const request *req, const family_index *index)
+{
+    g_autoptr(GArray) offers = family_offers(index);
+    for (size_t i = 0; i < MIN(offers->len, MOST_FAMILIES_TRIED); i++) {
+        uint32_t family = g_array_index(offers, family_offer, i).family;
+        if (makes_good_table(req, index, family))
+            return family;
+    }
+    return offers->len > 0 ? g_array_index(offers, family_offer, 0).family : NONE;
+}
+
+static bool add_family(const request *req, const family_index *index, const char *name,
+                       GError **err)
+{
+    layer_sheet *sheet = req->source->sheet;
+    g_autoptr(GString) family = g_string_new(NULL);
+    range_family_name(text_of(name), family);
+    g_autoptr(GPtrArray) plans = problem_plans_new();
+    if (!family_plans(index, interner_find(sheet->texts, text_of(family->str)), req->by_period,
+                      plans))
+        return fail(
+            err, ERROR_USAGE,
+            "%s has no closed push/pop range of the family \"%s\"; the table layer-families "
+            "lists those that repeat",
+            req->label ? req->label : "the trace", family->str);
+    if (!json_object_get(sheet->choices, "family"))
+        json_object_set_new(sheet->choices, "family", json_text(family->str));
+    json_object_set_new(sheet->choices, "span", json_text(span_names[req->by_period]));
+    add_plans(req, plans);
+    return true;
+}
+
+static bool add_families(const request *req, char **names, GError **err)
+{
+    layer_sheet *sheet = req->source->sheet;
+    g_autoptr(family_index) index = family_index_new(req->source);
+    for (char **name = names; *name; name++) {
+        if (!add_family(req, index, *name, err))
+            return false;
+    }
+    if (names[0])
+        return true;
+    const char *earlier = json_get_text(sheet->choices, "family");
+    if (earlier)
+        return add_family(req, index, earlier, err);
+    uint32_t family = opening_family(req, index);
+    return family == NONE || add_family(req, index, layer_text(sheet, family), err);
+}
+
+bool layer_sheet_add(layer_sheet *sheet, const trace *t, const char *label, const params *p,
+                     GError **err)
+{
+    request req = {.label = label, .warmup = UNKNOWN, .module = NONE};
+    if (!params_int(p, "warmup", 0, INT32_MAX, &req.warmup, err) ||
+        !params_choice(p, "span", span_names, &req.by_period, err) ||
+        !params_flag(p, "variants", &req.all_variants, err))
+        return false;
+    g_autoptr(trace_scope) scope = trace_scope_new(t, p, err);
+    if (!scope)
+        return false;
+    const char *module = params_get(p, "module");
+    if (module) {
+        req.module = interner_add(sheet->texts, text_of(module));
+        json_object_set_new(sheet->choices, "module", json_text(module));
+    }
+    g_autoptr(layer_source) source = layer_source_new(sheet, scope, TIES_BY_CAPTURE_SITE);
+    req.source = source;
+    g_auto(GStrv) families = params_get_all(p, "family");
+    g_autoptr(GPtrArray) plans = families[0] ? NULL : benchmark_plans(source);
+    if (!plans)
+        return add_families(&req, families, err);
+    add_plans(&req, plans);
+    return true;
+}

@@ -1,0 +1,203 @@
+/* A trace's ranges and launches, in the orders that layer tables need. Only host times decide what
+ * belongs where: the GPU can run far behind. */
+#include "runs.h"
+
+#include "perfdeck/analysis/range_family.h"
+
+#define DIGITS "0123456789"
+
+/* What follows `prefix` and at least one digit, or NULL. */
+static const char *after_number(const char *string, const char *prefix)
+{
+    if (!string || !g_str_has_prefix(string, prefix))
+        return NULL;
+    const char *number = string + strlen(prefix);
+    size_t digits = strspn(number, DIGITS);
+    return digits > 0 ? number + digits : NULL;
+}
+
+static range_role role_of(const char *name)
+{
+    if (g_str_has_prefix(name, BENCHMARK_PREFIX "args "))
+        return ROLE_SETTINGS;
+    if (g_str_has_prefix(name, BENCHMARK_PREFIX "problem_spec "))
+        return ROLE_PROBLEM;
+    if (strcmp(name, BENCHMARK_PREFIX "ignore") == 0)
+        return ROLE_IGNORE;
+    if (g_str_has_prefix(name, BENCHMARK_PREFIX) || g_str_has_prefix(name, "[DG]"))
+        return ROLE_HIDDEN;
+    const char *rest = after_number(after_number(name, "b="), " s=");
+    return rest && *rest == ' ' ? ROLE_RUN : ROLE_MODULE;
+}
+
+const char *source_range_text(const layer_source *source, uint32_t range)
+{
+    return trace_string(source->trace, source->ranges->name[range]);
+}
+
+uint32_t source_range_process(const layer_source *source, uint32_t range)
+{
+    return source->trace->threads.at[source->ranges->thread[range]].process;
+}
+
+range_label source_label(layer_source *source, uint32_t range)
+{
+    range_label *label = &source->labels[source->ranges->name[range]];
+    if (label->role == ROLE_UNREAD) {
+        const char *name = source_range_text(source, range);
+        label->role = role_of(name);
+        label->cut = interner_add(source->sheet->texts, range_text_cut(text_of(name)));
+        label->family = layer_text_masked(source->sheet, label->cut);
+    }
+    return *label;
+}
+
+static void order_ranges(layer_source *source)
+{
+    const span_columns *ranges = source->ranges;
+    g_autofree uint32_t *processes = g_new(uint32_t, ranges->count);
+    source->pushed = g_new(uint32_t, ranges->count);
+    uint32_t count = 0;
+    for (uint32_t range = 0; range < ranges->count; range++) {
+        processes[range] = source_range_process(source, range);
+        if (!(ranges->flags[range] & (RANGE_START_END | RANGE_UNCLOSED | RANGE_OTHER_THREAD)))
+            source->pushed[count++] = range;
+    }
+    sort_indexes_by_key(source->pushed, count, ranges->start_ns);
+    source->pushed_starts =
+        sort_indexes_by_group(source->pushed, count, processes, source->trace->processes.count);
+}
+
+static int64_t launch_time(const trace *t, uint32_t activity)
+{
+    return t->spans[SPAN_CALL].start_ns[t->activities.call[activity]];
+}
+
+typedef struct tie_rule {
+    const trace *trace;
+    launch_ties ties;
+} tie_rule;
+
+static int64_t capture_time(const trace_launch *launch)
+{
+    return launch->capture_thread == NONE ? INT64_MIN : launch->capture_ns;
+}
+
+static int compare_tied(const void *left, const void *right, void *context)
+{
+    const tie_rule *rule = context;
+    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+    const trace_launch *of_a = activity_launch(rule->trace, a),
+                       *of_b = activity_launch(rule->trace, b);
+    if (rule->ties == TIES_BY_CAPTURE_SITE && capture_time(of_a) != capture_time(of_b))
+        return capture_time(of_a) < capture_time(of_b) ? -1 : 1;
+    if (of_a->graph_node != of_b->graph_node)
+        return of_a->graph_node < of_b->graph_node ? -1 : 1;
+    const int64_t *start_ns = rule->trace->activities.start_ns;
+    return (start_ns[a] > start_ns[b]) - (start_ns[a] < start_ns[b]);
+}
+
+/* The operations of a graph replay share one launch. */
+static void order_ties(const trace *t, uint32_t *activities, uint32_t count, launch_ties ties)
+{
+    for (uint32_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && launch_time(t, activities[end]) == launch_time(t, activities[first]))
+            end++;
+        if (end - first > 1)
+            g_qsort_with_data(activities + first, (int)(end - first), sizeof *activities,
+                              compare_tied, &(tie_rule){t, ties});
+    }
+}
+
+/* Returns how many activities have a launch. */
+static uint32_t order_launches(layer_source *source, launch_ties ties)
+{
+    const trace *t = source->trace;
+    g_autofree int64_t *times = g_new(int64_t, t->activities.count);
+    g_autofree uint32_t *processes = g_new(uint32_t, t->activities.count);
+    source->launched = g_new(uint32_t, source->scope->count + 1);
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < source->scope->count; i++) {
+        uint32_t activity = source->scope->activities[i];
+        uint32_t call = t->activities.call[activity];
+        if (call == NONE)
+            continue;
+        times[activity] = launch_time(t, activity);
+        processes[activity] = t->threads.at[t->spans[SPAN_CALL].thread[call]].process;
+        source->launched[count++] = activity;
+    }
+    sort_indexes_by_key(source->launched, count, times);
+    order_ties(t, source->launched, count, ties);
+    source->launched_starts =
+        sort_indexes_by_group(source->launched, count, processes, t->processes.count);
+    return count;
+}
+
+/* Moves the launches `from` of a process that no `ignore` range holds to `kept`; returns their end.
+ */
+static uint32_t keep_unignored(layer_source *source, uint32_t process, index_range from,
+                               uint32_t kept)
+{
+    uint32_t next = source->pushed_starts[process], last = source->pushed_starts[process + 1];
+    int64_t ignored_until_ns = INT64_MIN;
+    for (uint32_t i = from.first; i < from.end; i++) {
+        int64_t time_ns = launch_time(source->trace, source->launched[i]);
+        for (; next < last && source->ranges->start_ns[source->pushed[next]] <= time_ns; next++) {
+            if (source_label(source, source->pushed[next]).role == ROLE_IGNORE)
+                ignored_until_ns =
+                    MAX(ignored_until_ns, span_end_ns(source->ranges, source->pushed[next]));
+        }
+        if (time_ns >= ignored_until_ns) {
+            source->launched[kept] = source->launched[i];
+            source->launch_ns[kept++] = time_ns;
+        }
+    }
+    return kept;
+}
+
+layer_source *layer_source_new(layer_sheet *sheet, const trace_scope *scope, launch_ties ties)
+{
+    const trace *t = scope->trace;
+    layer_source *source = g_new(layer_source, 1);
+    *source = (layer_source){sheet, t, scope, &t->spans[SPAN_RANGE],
+                             g_new0(range_label, trace_string_count(t))};
+    order_ranges(source);
+    uint32_t count = order_launches(source, ties);
+    source->launch_ns = g_new(int64_t, count + 1);
+
+    uint32_t *starts = source->launched_starts, kept = 0;
+    for (uint32_t process = 0; process < t->processes.count; process++) {
+        index_range from = {starts[process], starts[process + 1]};
+        starts[process] = kept;
+        kept = keep_unignored(source, process, from, kept);
+    }
+    starts[t->processes.count] = kept;
+    return source;
+}
+
+void layer_source_free(layer_source *source)
+{
+    g_free(source->labels);
+    g_free(source->pushed);
+    g_free(source->pushed_starts);
+    g_free(source->launched);
+    g_free(source->launched_starts);
+    g_free(source->launch_ns);
+    g_clear_pointer(&source->capture_calls, g_array_unref);
+    g_free(source);
+}
+
+layer_run run_of_range(const layer_source *source, uint32_t range)
+{
+    return (layer_run){range, source->ranges->start_ns[range], span_end_ns(source->ranges, range)};
+}
+
+index_range run_launches(const layer_source *source, const layer_run *run)
+{
+    uint32_t process = source_range_process(source, run->range);
+    uint32_t first = source->launched_starts[process];
+    uint32_t count = source->launched_starts[process + 1] - first;
+    const int64_t *times = source->launch_ns + first;
+    return (index_range){first + lower_bound(times, count, run->start_ns),
+                         first + lower_bound(times, count, run->end_ns)};
+}

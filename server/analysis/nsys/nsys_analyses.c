@@ -1,0 +1,131 @@
+/* What Nsight Systems says about a capture, the torch kernels that no rule names, and the rows of
+ * the registry for this folder. */
+#include "nsys_tables.h"
+
+#include "perfdeck/analysis/overview.h"
+#include "perfdeck/model/nsys_notes.h"
+
+static const json_t *notes_list(const report *r, const char *key)
+{
+    return json_object_get(report_model(r, &nsys_notes_model_type), key);
+}
+
+static bool has_diagnostics(const report *r)
+{
+    return notes_list(r, "diagnostics") != NULL;
+}
+
+static table *diagnostics_table(const report *r, G_GNUC_UNUSED const params *p,
+                                G_GNUC_UNUSED GError **err)
+{
+    static const column columns[] = {
+        {"severity", "Severity", COLUMN_TEXT},
+        {"count", "Times", COLUMN_COUNT},
+        {"message", "Message", COLUMN_TEXT},
+        {"file", "File", COLUMN_TEXT, true},
+    };
+    const json_t *diagnostics = notes_list(r, "diagnostics");
+    table *out = TABLE_NEW("diagnostics", columns);
+    for (size_t i = 0; i < json_array_size(diagnostics); i++)
+        table_add_object(out, json_array_get(diagnostics, i));
+    table_sort(out, "severity");
+    return out;
+}
+
+static int64_t count_unclassified(const report *r)
+{
+    const trace *t = report_trace(r);
+    int64_t count = 0;
+    for (uint32_t kernel = 0; t && kernel < t->kernels.count; kernel++)
+        count += t->kernels.at[kernel].unclassified;
+    return count;
+}
+
+static bool has_unclassified(const report *r)
+{
+    return count_unclassified(r) > 0;
+}
+
+static table *unclassified_table(const report *r, const params *p, GError **err)
+{
+    static const column columns[] = {
+        {"name", "Name", COLUMN_TEXT},           {"launches", "Launches", COLUMN_COUNT},
+        {"total_ns", "Total", COLUMN_DURATION},  {"share", "Share", COLUMN_PERCENT},
+        {"short_name", "Shown as", COLUMN_TEXT},
+    };
+    const trace *t = report_trace(r);
+    g_autoptr(trace_scope) scope = trace_scope_new(t, p, err);
+    if (!scope)
+        return NULL;
+    g_auto(activity_groups) groups = activity_groups_new();
+    for (uint32_t i = 0; i < scope->count; i++) {
+        uint32_t activity = scope->activities[i];
+        if (activity_kernel(t, activity)->unclassified)
+            activity_groups_add(&groups, BYTES_OF(t->activities.kernel[activity]), activity);
+    }
+    activity_groups_sort(&groups);
+    table *out = TABLE_NEW("unclassified", columns);
+    for (uint32_t group = 0; group < interner_count(groups.keys); group++) {
+        const trace_kernel *kernel = activity_kernel(t, groups.members[groups.starts[group]]);
+        duration_stats time = group_stats(&groups, group, t, activity_duration);
+        TABLE_ADD(out, cell_borrowed(trace_string(t, kernel->name)), cell_int(time.count),
+                  cell_int(time.total),
+                  cell_real(percent_of((double)time.total, (double)scope->gpu_ns)),
+                  cell_borrowed(trace_string(t, kernel->short_name)));
+    }
+    table_sort(out, "-total_ns");
+    table_set_note(
+        out, "These generic torch kernels share a short name. To tell them apart, add rows to the "
+             "`short_name` table of a `--rules` file.");
+    return out;
+}
+
+static void describe_unconverted(const json_t *unconverted, overview *out)
+{
+    overview_add_kind(out, "trace");
+    json_object_set_new(out->details, "unconverted", json_deep_copy(unconverted));
+    if (out->headline->len == 0)
+        overview_add_headline(
+            out,
+            "This Nsight Systems report needs converting: run `%s` and give perfdeck the export.",
+            json_get_text(json_array_get(unconverted, 0), "command"));
+}
+
+static void describe(const report *r, overview *out)
+{
+    if (notes_list(r, "unconverted"))
+        describe_unconverted(notes_list(r, "unconverted"), out);
+    int64_t count = (int64_t)json_array_size(notes_list(r, "diagnostics"));
+    if (count > 0)
+        overview_add_hint(
+            out, "nsys-diagnostics",
+            "Nsight Systems logged %s while recording, which may explain missing data; "
+            "see the table `diagnostics`.",
+            count == 1 ? "a problem" : "problems");
+}
+
+static const analysis diagnostics = {
+    .name = "diagnostics",
+    .summary = "A warning or error that Nsight Systems logged while recording",
+    .available = has_diagnostics,
+    .table = diagnostics_table,
+};
+
+static const analysis unclassified = {
+    .name = "unclassified",
+    .summary = "A generic torch kernel that no short-name rule knows",
+    .scoped = true,
+    .available = has_unclassified,
+    .table = unclassified_table,
+};
+
+static const analysis *const analyses[] = {
+    &range_kernels_analysis,
+    &kernel_timing_analysis,
+    &utilization_analysis,
+    &unclassified,
+    &diagnostics,
+    NULL,
+};
+
+const analysis_family nsys_analyses = {analyses, describe};
