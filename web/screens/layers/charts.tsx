@@ -1,0 +1,125 @@
+// The selected row across the problems, and the selected problem as a hierarchy.
+import { useMemo } from "preact/hooks";
+import { Chart } from "../../components/charts/chart";
+import { Icicle, type IcicleNode } from "../../components/charts/icicle";
+import { Facts, Panel } from "../../components/layout";
+import { categoryColor, seriesColor } from "../../lib/colors";
+import { formatDuration } from "../../lib/format";
+import type { LayerProblem, LayerRow } from "./documents";
+import { isOpen, type Folding, type TreeNode } from "./tree";
+import type { LayerView } from "./view";
+
+interface ChartProps {
+  problems: LayerProblem[];
+  view: LayerView;
+}
+
+interface Box extends IcicleNode {
+  node: TreeNode;
+}
+
+const CHART_HEIGHT = 150;
+const LABEL_BUDGET = 64; // characters for all the labels of the axis
+
+function Spread({ row, column }: { row: LayerRow; column: number }) {
+  const figures = {
+    Median: row.median_ns,
+    Minimum: row.min_ns,
+    Maximum: row.max_ns,
+    Deviation: row.stddev_ns,
+  };
+  const spread = Object.entries(figures).map(
+    ([name, values]) => `${name.toLowerCase()} ${formatDuration(values[column])}`,
+  );
+  const fullName = row.full_name && (
+    <div class="mono layer-full-name" tabIndex={0}>
+      {row.full_name}
+    </div>
+  );
+  return (
+    <Facts
+      facts={[
+        ["Over the runs", row.mean_ns[column] === null ? null : spread.join(" · ")],
+        ["Full name", fullName],
+      ]}
+    />
+  );
+}
+
+/** Titles of one family differ at their end. */
+function shortTitle(title: string, length: number): string {
+  return title.length <= length ? title : `…${title.slice(1 - length)}`;
+}
+
+function AcrossProblems({ problems, view }: ChartProps) {
+  const { node, column } = view;
+  const labels = problems.map(({ name, groups }) => groups?.join(" ") || name);
+  const labelLength = Math.max(Math.floor(LABEL_BUDGET / problems.length), 12);
+  const selected = node.values.map((value, index) => (index === column ? value : null));
+  const others = node.values.map((value, index) => (index === column ? null : value));
+  const series = [
+    { label: "Selected", values: selected, kind: "bars" as const, color: seriesColor(0) },
+    {
+      label: "Other problems",
+      values: others,
+      kind: "bars" as const,
+      color: `${seriesColor(0)}70`,
+    },
+  ];
+  return (
+    <Panel title="Across problems" about={node.name}>
+      <Chart
+        label={`${node.name} in each problem`}
+        height={CHART_HEIGHT}
+        x={problems.map((_, index) => index)}
+        series={problems.length > 1 ? series : series.slice(0, 1)}
+        xAxis={{ whole: true, format: (index) => shortTitle(labels[index] ?? "", labelLength) }}
+        yAxis={{ format: formatDuration }}
+        describe={(index) => problems[index].name}
+        onPick={(index) => view.select(node, index)}
+      />
+      {node.row && <Spread row={node.row} column={column} />}
+    </Panel>
+  );
+}
+
+/** Operations only: Overlap is negative and Space is no work, so neither is a part of the whole. */
+function boxesOf(nodes: TreeNode[], column: number, folding: Folding): Box[] {
+  return nodes
+    .filter((node) => !node.row?.summary && node.values[column] !== null)
+    .map((node) => ({
+      node,
+      name: node.name,
+      value: node.values[column] ?? 0,
+      color: node.row ? categoryColor(node.row.category) : undefined,
+      children: isOpen(node, folding) ? boxesOf(node.children, column, folding) : [],
+    }));
+}
+
+function Hierarchy({ problems, view }: ChartProps) {
+  const { tree, column, folding, total } = view;
+  const root = useMemo<Box>(() => {
+    const children = boxesOf(tree.roots, column, folding);
+    const value = children.reduce((sum, box) => sum + box.value, 0);
+    return { node: total, name: "All operations", value, children };
+  }, [tree, column, folding]);
+  return (
+    <Panel title="Hierarchy" about={problems[column].name}>
+      <Icicle
+        root={root}
+        label={`The operations of ${problems[column].name} by range`}
+        format={formatDuration}
+        onSelect={(box) => view.select(box.node, column)}
+      />
+    </Panel>
+  );
+}
+
+export function LayerCharts(props: ChartProps) {
+  return (
+    <div class="columns">
+      <Hierarchy {...props} />
+      <AcrossProblems {...props} />
+    </div>
+  );
+}

@@ -1,0 +1,58 @@
+// Chooses stored reports, for the views that put several side by side.
+import { Select } from "../../components/controls";
+import type { ReportList } from "../../data/documents";
+import { useResource } from "../../data/resource";
+import { withQuery } from "../../lib/query";
+
+const MOST_OFFERED = 500;
+
+interface PickerProps {
+  label: string;
+  /** Only reports of one of these kinds are offered. */
+  kinds: string[];
+  chosen: string[];
+  /** Never offered. */
+  except?: string[];
+  most?: number;
+  onChange: (ids: string[]) => void;
+}
+
+export function ReportPicker({
+  label,
+  kinds,
+  chosen,
+  except = [],
+  most = Infinity,
+  onChange,
+}: PickerProps) {
+  const reports =
+    useResource<ReportList>(withQuery("reports", { limit: MOST_OFFERED })).data?.reports ?? [];
+  const nameOf = (id: string) => reports.find((report) => report.id === id)?.name ?? id;
+  const offered = reports
+    .filter(({ id }) => !chosen.includes(id) && !except.includes(id))
+    .filter((report) => report.kinds.some((kind) => kinds.includes(kind)));
+  const options = offered.map(({ id, name }) => ({ value: id, title: name }));
+  return (
+    <>
+      {chosen.length < most ? (
+        <Select
+          label={label}
+          value=""
+          options={[{ value: "", title: "Add a report…" }, ...options]}
+          onChange={(id) => onChange([...chosen, id])}
+        />
+      ) : (
+        <span class="field">{label}</span>
+      )}
+      {chosen.map((id) => (
+        <button
+          key={id}
+          aria-label={`Remove ${nameOf(id)}`}
+          onClick={() => onChange(chosen.filter((other) => other !== id))}
+        >
+          {nameOf(id)} ×
+        </button>
+      ))}
+    </>
+  );
+}
