@@ -48,15 +48,21 @@ void skip_line(skipped_lines *skipped, int64_t number)
         skipped->first = number;
 }
 
+char line_end_of(text head)
+{
+    return !memchr(head.data, '\n', head.size) && memchr(head.data, '\r', head.size) ? '\r' : '\n';
+}
+
 size_t count_head_lines(text head, bool (*test)(text line), size_t *lines)
 {
     size_t passed = 0;
     text line;
     *lines = 0;
-    while (text_next_line(&head, &line)) {
+    char line_end = line_end_of(head);
+    while (text_next_part(&head, line_end, &line)) {
         if (text_trim(line).size == 0)
             continue;
-        passed += test(line);
+        passed += test(text_ends_with(line, "\r") ? (text){line.data, line.size - 1} : line);
         (*lines)++;
     }
     return passed;

@@ -159,7 +159,8 @@ static bool import_perf_report(input_file *in, import_job *job, GError **err)
         return false;
     perf_reader reader = {g_ptr_array_new(), {-1, -1, -1}, NAN};
     g_ptr_array_add(reader.profiles, profile_new());
-    for (int64_t number = 1; text_next_line(&rest, &line); number++) {
+    char line_end = line_end_of(rest);
+    for (int64_t number = 1; text_next_part(&rest, line_end, &line); number++) {
         text trimmed = text_trim(line);
         if (text_starts_with(trimmed, "#"))
             read_comment(&reader, text_trim(text_after(trimmed, 1)));

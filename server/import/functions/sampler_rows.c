@@ -5,6 +5,7 @@
 #include <csv.h>
 
 #define SEPARATORS "\t;,"
+#define LARGEST_NUMBER 1e15
 
 enum {
     FIELD_SAMPLES,
@@ -22,6 +23,36 @@ typedef struct sampler_row {
     bool malformed;
 } sampler_row;
 
+/* "1,800", "1 800" or "1.800". */
+static bool parse_grouped_number(text field, int64_t *value)
+{
+    char digits[sizeof "999,999,999,999,999"];
+    size_t count = 0;
+    if (field.size >= sizeof digits)
+        return false;
+    for (size_t i = 0; i < field.size; i++) {
+        if ((field.size - i) % strlen(",000") != 0)
+            digits[count++] = field.data[i];
+        else if (i == 0 || !strchr(",. ", field.data[i]))
+            return false;
+    }
+    return text_to_int((text){digits, count}, value);
+}
+
+/* Spreadsheets also write 1800 as "1800.0" or "1.8E+03". */
+static bool parse_whole_number(text field, int64_t *value)
+{
+    if (text_ends_with(field, ".000"))
+        return false; /* "1.000" could be one as well as a thousand */
+    if (text_to_int(field, value) || parse_grouped_number(field, value))
+        return true;
+    double real;
+    if (!text_to_double(field, &real) || real != floor(real) || fabs(real) > LARGEST_NUMBER)
+        return false;
+    *value = (int64_t)real;
+    return true;
+}
+
 static void take_field(void *data, size_t size, void *context)
 {
     sampler_row *row = context;
@@ -32,7 +63,7 @@ static void take_field(void *data, size_t size, void *context)
     row->fields++;
     if (position == FIELD_NAME)
         g_string_append_len(row->name, field.data, (gssize)size);
-    else if (position > FIELD_NAME || !text_to_int(field, &row->numbers[position]))
+    else if (position > FIELD_NAME || !parse_whole_number(field, &row->numbers[position]))
         row->malformed = true;
 }
 
@@ -80,7 +111,8 @@ static bool import_rows(input_file *in, import_job *job, GError **err)
     profile *p = profile_new();
     g_autoptr(GString) name = g_string_new(NULL);
     skipped_lines skipped = {0};
-    for (int64_t number = 1; text_next_line(&rest, &line); number++) {
+    char line_end = line_end_of(rest);
+    for (int64_t number = 1; text_next_part(&rest, line_end, &line); number++) {
         sampler_row row;
         if (parse_row(line, name, &row)) {
             function_row *added = profile_add_row(p, interner_add(p->names, text_of(name->str)),

@@ -1,0 +1,75 @@
+/* Tables that a file brought along ready-made, served under the names that a trace gives them. */
+#include "totals_tables.h"
+
+#include "perfdeck/analysis/trace_scope.h"
+
+bool is_in_stage(const json_t *row, const params *p)
+{
+    const char *wanted = params_get(p, "stage");
+    const char *found = json_get_text(row, "stage");
+    return !wanted || g_str_equal(wanted, found ? found : stage_names[STAGE_ALL]);
+}
+
+bool check_totals_scope(const params *p, GError **err)
+{
+    for (const parameter *part = trace_scope_parameters; part->name; part++)
+        if (params_get(p, part->name) && !g_str_equal(part->name, "stage"))
+            return fail(err, ERROR_USAGE,
+                        "this report holds totals and no single events, so `%s` cannot select "
+                        "from it; use the trace itself",
+                        part->name);
+    int unused = 0;
+    return params_choice(p, "stage", stage_names, &unused, err);
+}
+
+static const json_t *imported(const report *r, const char *name)
+{
+    return json_object_get(json_object_get(report_totals(r), "tables"), name);
+}
+
+static table *empty_table_like(const char *name, const json_t *described)
+{
+    size_t count = json_array_size(described);
+    g_autofree column *columns = g_new(column, count);
+    for (size_t i = 0; i < count; i++) {
+        const json_t *c = json_array_get(described, i);
+        columns[i] = (column){json_get_text(c, "key"), json_get_text(c, "title"),
+                              (column_type)json_get_int(c, "type"),
+                              json_is_true(json_object_get(c, "detail"))};
+    }
+    return table_new(name, columns, count);
+}
+
+static table *imported_table(const report *r, const char *name, const params *p, GError **err)
+{
+    if (!check_totals_scope(p, err))
+        return NULL;
+    const json_t *rows = json_object_get(imported(r, name), "rows");
+    table *t = empty_table_like(name, json_object_get(imported(r, name), "columns"));
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        if (is_in_stage(json_array_get(rows, i), p))
+            table_add_object(t, json_array_get(rows, i));
+    if (table_row_count(t) == 0)
+        table_set_note(t, "The imported file lists none.");
+    return t;
+}
+
+/* An analysis is not told its own name, so each needs two small functions. */
+#define IMPORTED_TABLE(symbol, table_name, row_is)                                                 \
+    static bool has_##symbol(const report *r)                                                      \
+    {                                                                                              \
+        return imported(r, table_name) != NULL;                                                    \
+    }                                                                                              \
+    static table *symbol##_table(const report *r, const params *p, GError **err)                   \
+    {                                                                                              \
+        return imported_table(r, table_name, p, err);                                              \
+    }                                                                                              \
+    const analysis imported_##symbol = {                                                           \
+        .name = (table_name),                                                                      \
+        .summary = row_is ", as imported",                                                         \
+        .scoped = true,                                                                            \
+        .available = has_##symbol,                                                                 \
+        .table = symbol##_table,                                                                   \
+    };
+
+IMPORTED_TABLES(IMPORTED_TABLE)

@@ -1,0 +1,84 @@
+/* The analyses of imported totals, and what a report of totals says at first sight. */
+#include "totals_tables.h"
+
+static void add_summary(const json_t *kernels, json_t *summary)
+{
+    static const char *const keys[] = {"kernel_count", "kernel_ns", "activity_count", "gpu_ns"};
+    double sums[G_N_ELEMENTS(keys)] = {0};
+    for (size_t i = 0; i < json_array_size(kernels); i++) {
+        const json_t *row = json_array_get(kernels, i);
+        bool is_kernel = json_is_true(json_object_get(row, "is_kernel"));
+        for (size_t pair = is_kernel ? 0 : 2; pair < G_N_ELEMENTS(keys); pair += 2) {
+            sums[pair] += json_get_real(row, "launches");
+            sums[pair + 1] += json_get_real(row, "total_ns");
+        }
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+        cell sum = cell_rounded(sums[i]);
+        json_object_set_new(summary, keys[i],
+                            json_int_or_null(sum.kind == CELL_INT ? sum.integer : UNKNOWN));
+    }
+    json_object_set_new(summary, "busy_ns", json_null());
+    json_object_set_new(summary, "span_ns", json_null());
+}
+
+static void add_headline(const report *r, overview *out)
+{
+    g_autoptr(table) kernels = totals_kernels_analysis.table(r, NULL, NULL);
+    int64_t count = (int64_t)table_row_count(kernels);
+    double share = count > 0 ? cell_number(table_get(kernels, 0, "share")) : NAN;
+    if (isnan(share)) {
+        overview_add_headline(out, "The imported tables list no kernel time.");
+        return;
+    }
+    overview_add_headline(out, "%s takes %.1f%% of GPU time; the %s listed name%s took %s in all.",
+                          cell_string(table_get(kernels, 0, "short_name")), share,
+                          format_count(count).text, plural_s(count),
+                          format_duration(json_get_int(out->summary, "gpu_ns")).text);
+    json_array_append_new(out->lead_tables, json_string("kernels"));
+}
+
+static json_t *stages_of(const json_t *parts)
+{
+    json_t *stages = json_array();
+    for (const char *const *name = stage_names; *name; name++) {
+        bool found = false;
+        for (size_t i = 0; i < json_array_size(parts) && !found; i++)
+            found = g_str_equal(json_get_text(json_array_get(parts, i), "stage"), *name);
+        if (found)
+            json_array_append_new(stages, json_string(*name));
+    }
+    return stages;
+}
+
+static void describe(const report *r, overview *out)
+{
+    keep_kernel_totals(r, out);
+    const json_t *totals = report_totals(r);
+    if (!totals)
+        return;
+    json_t *files = json_object_get(totals, "files");
+    for (size_t i = 0; i < json_array_size(files); i++)
+        overview_add_kind(out, json_get_text(json_array_get(files, i), "kind"));
+    if (report_trace(r))
+        return;
+    add_summary(json_object_get(totals, "kernels"), out->summary);
+    add_headline(r, out);
+    json_object_set_new(out->details, "totals",
+                        json_pack("{so so}", "files", json_deep_copy(files), "stages",
+                                  stages_of(json_object_get(totals, "parts"))));
+    overview_add_hint(out, "totals-only",
+                      "These files hold totals. Upload the trace itself for idle time, steps, "
+                      "findings and a timeline.");
+}
+
+#define LIST_IMPORTED_TABLE(symbol, name, row_is) &imported_##symbol,
+
+static const analysis *const analyses[] = {
+    &totals_kernels_analysis,
+    &triage_export_analysis,
+    IMPORTED_TABLES(LIST_IMPORTED_TABLE) NULL,
+};
+
+extern const analysis_family totals_analyses;
+const analysis_family totals_analyses = {analyses, describe};
