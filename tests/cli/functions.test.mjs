@@ -68,6 +68,7 @@ test("sampler rows read the same however they were saved", () => {
   const forms = [
     `\ufeff${clean.replaceAll("\n", "\r\n")}`,
     `INFO sampling started\nsamples\ttier\tbytes\tfn\n\n${clean}`,
+    "3,000\t1.0\t8E+01\ta::f<u8, u16>\r1 000\t0\t20\tg\r",
     "30;1;80;a::f<u8, u16>\n;;;\n10;0;20;g\n",
     '"30","1","80","a::f<u8, u16>",\n10,0,20,g,',
   ];

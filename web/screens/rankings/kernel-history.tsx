@@ -1,6 +1,85 @@
 // One kernel across reports, shown on the Kernel screen. `name` is its canonical name.
-import type { FunctionComponent } from "preact";
-import type { ReportDocument } from "../../data/documents";
+import { Chart, type Series } from "../../components/charts/chart";
+import { Panel } from "../../components/layout";
+import { Empty, Loaded } from "../../components/states";
+import { Table } from "../../components/table";
+import type { ReportDocument, TableDocument } from "../../data/documents";
+import { useResource } from "../../data/resource";
+import { source } from "../../data/source";
+import { formatDate, formatDuration } from "../../lib/format";
+import { withQuery } from "../../lib/query";
+import { navigate } from "../../lib/route";
+import { kernelHref } from "../report/links";
+import type { HistoryPoint } from "./documents";
 
-export const KernelHistory: FunctionComponent<{ report: ReportDocument; name: string }> = () =>
-  null;
+const ROWS_IN_VIEW = 6;
+
+interface KernelHistoryProps {
+  report: ReportDocument;
+  name: string;
+}
+
+/** Means of different GPUs or stages are different things, so each has its own line. */
+function seriesOf(points: HistoryPoint[], reportIds: string[]): Series[] {
+  const positions = new Map(reportIds.map((id, index) => [id, index]));
+  const lines = new Map<string, Series>();
+  for (const { gpu, stage, report, mean_ns } of points) {
+    const label = [gpu, stage !== "all" && stage].filter(Boolean).join(" · ") || "Mean";
+    const line = lines.get(label) ?? { label, values: reportIds.map(() => null) };
+    line.values[positions.get(report) ?? 0] = mean_ns;
+    lines.set(label, line);
+  }
+  return [...lines.values()];
+}
+
+function History({
+  history,
+  report,
+  name,
+}: KernelHistoryProps & { history: TableDocument<HistoryPoint> }) {
+  const runs = [...new Map(history.rows.map((point) => [point.report, point])).values()];
+  if (runs.length < 2) {
+    return (
+      <Empty title="No other report has this kernel">
+        Upload later runs{report.project && ` with project=${report.project}`} to follow it.
+      </Empty>
+    );
+  }
+  const ids = runs.map((run) => run.report);
+  return (
+    <>
+      <Chart
+        label="Mean duration in each report, oldest first"
+        x={ids.map((_, index) => index + 1)}
+        series={seriesOf(history.rows, ids)}
+        xAxis={{ label: "Report, oldest first", whole: true }}
+        yAxis={{ label: "Mean duration", format: formatDuration, zero: true }}
+        markers={[{ x: ids.indexOf(report.id) + 1, label: "this report" }].filter(({ x }) => x > 0)}
+        describe={(index) =>
+          runs[index] && `${runs[index].report_name} · ${formatDate(runs[index].created)}`
+        }
+        onPick={(index) => navigate(kernelHref(ids[index] ?? report.id, name))}
+      />
+      <Table<HistoryPoint>
+        document={history}
+        height={ROWS_IN_VIEW}
+        cells={{ created: (point) => formatDate(point.created) }}
+        rowHref={(point) => kernelHref(point.report, name)}
+        isSelected={(point) => point.report === report.id}
+      />
+    </>
+  );
+}
+
+export function KernelHistory({ report, name }: KernelHistoryProps) {
+  const path = withQuery("rankings/kernels/history", { name, project: report.project, limit: 0 });
+  const resource = useResource<TableDocument<HistoryPoint>>(source.live ? path : null);
+  if (!source.live) return null;
+  return (
+    <Panel title="History" about={report.project ? `in ${report.project}` : "in all reports"}>
+      <Loaded resource={resource}>
+        {(history) => <History history={history} report={report} name={name} />}
+      </Loaded>
+    </Panel>
+  );
+}

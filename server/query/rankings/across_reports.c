@@ -1,0 +1,137 @@
+/* Questions that open the models of every selected report: hot functions, and the bundle. */
+#include "perfdeck/query/rankings.h"
+
+#include "perfdeck/analysis/ranking.h"
+#include "perfdeck/analysis/registry.h"
+#include "perfdeck/base/files.h"
+#include "perfdeck/model/triage_layout.h"
+#include "perfdeck/query/report_filter.h"
+#include "perfdeck/render/bundle.h"
+
+#include <stdlib.h>
+
+#define MOST_BUNDLED_REPORTS 200
+
+params *without_report_search(const params *p)
+{
+    params *copy = params_copy(p);
+    params_set(copy, "q", NULL);
+    return copy;
+}
+
+/* [{id, name, project}] of the selected reports that still have models and one of two kinds. */
+static json_t *select_reports(library *lib, const params *p, const char *kind,
+                              const char *other_kind, GError **err)
+{
+    g_autofree char *filter = report_filter_sql(p);
+    g_autofree char *sql = g_strdup_printf(
+        "SELECT id, name, project FROM reports WHERE (%s) AND NOT expired AND derived IS NOT NULL"
+        " AND EXISTS (SELECT 1 FROM json_each(reports.kinds) WHERE value IN (?, ?))"
+        " ORDER BY created_ms, number",
+        filter);
+    g_autoptr(db) d = store_read(library_store(lib));
+    g_autoptr(json_t) rows = DB_ROWS(d, sql, cell_text(kind), cell_text(other_kind));
+    return db_ok(d, err) ? g_steal_pointer(&rows) : NULL;
+}
+
+table *rank_functions(library *lib, const params *p, GError **err)
+{
+    ranking_cut cut;
+    g_autoptr(json_t) selected =
+        ranking_cut_from(p, &cut, err) ? select_reports(lib, p, "functions", NULL, err) : NULL;
+    if (!selected)
+        return NULL;
+    table *candidates = function_ranking_new(true);
+    int64_t unopened = 0;
+    for (size_t i = 0; i < json_array_size(selected); i++) {
+        const json_t *row = json_array_get(selected, i);
+        g_autoptr(report) r = library_open(lib, json_get_text(row, "id"), NULL);
+        if (r)
+            function_ranking_add(candidates, r, cut.min_share, json_get_text(row, "id"),
+                                 json_get_text(row, "name"));
+        unopened += !r;
+    }
+    g_autoptr(params) arrangement = without_report_search(p);
+    table *top = ranking_top(candidates, &cut, arrangement, err);
+    if (top && json_array_size(selected) == 0)
+        table_set_note(top, "No selected report has a function profile. Upload folded stacks, the "
+                            "output of perf report --stdio, or sampler rows.");
+    else if (top && unopened > 0)
+        table_set_note(top, "Left out %s report%s that cannot be opened now.",
+                       format_count(unopened).text, plural_s(unopened));
+    return top;
+}
+
+static const char *label_of(const json_t *row)
+{
+    const char *project = json_get_text(row, "project");
+    return project ? project : json_get_text(row, "name");
+}
+
+/* As on the command line, a file is labelled by its folder if it has one. */
+static void add_imported_texts(bundle *b, const json_t *texts, const json_t *row)
+{
+    for (size_t i = 0; i < json_array_size(texts); i++) {
+        const json_t *imported = json_array_get(texts, i);
+        const char *path = json_get_text(imported, "file");
+        g_autofree char *folder = g_path_get_dirname(path);
+        bundle_add(b, strchr(path, '/') ? base_name(folder) : label_of(row), path,
+                   text_of(json_get_text(imported, "text")));
+    }
+}
+
+static bool add_exported_text(bundle *b, const report *r, const json_t *row, GError **err)
+{
+    const analysis *export = analysis_find(r, ANALYSIS_EXPORT, "analysis.txt", err);
+    char *contents = NULL;
+    size_t size = 0;
+    FILE *out = export ? open_memstream(&contents, &size) : NULL;
+    if (!out)
+        return export ? fail_errno(err, "making analysis.txt") : false;
+    bool ok = export->export(r, NULL, out, err);
+    fclose(out);
+    const trace *t = report_trace(r);
+    const char *framework = t ? json_get_text(t->facts, "framework") : NULL;
+    bool known = framework && framework_label(framework);
+    g_autofree char *path = g_strdup_printf("%s/analysis%s%s.txt", json_get_text(row, "name"),
+                                            known ? "_" : "", known ? framework : "");
+    if (ok)
+        bundle_add(b, label_of(row), path, (text){contents, size});
+    free(contents);
+    return ok;
+}
+
+static bool add_report(bundle *b, library *lib, const json_t *row, GError **err)
+{
+    g_autoptr(report) r = library_open(lib, json_get_text(row, "id"), err);
+    const json_t *texts = r ? report_model(r, &triage_texts_model_type) : NULL;
+    add_imported_texts(b, texts, row);
+    if (r && (texts || add_exported_text(b, r, row, err)))
+        return true;
+    g_prefix_error(err, "%s: ", json_get_text(row, "name"));
+    return false;
+}
+
+static bool check_count(size_t count, GError **err)
+{
+    if (count == 0)
+        return fail(err, ERROR_NOT_FOUND, "no selected report is a trace or triage text");
+    return count <= MOST_BUNDLED_REPORTS ||
+           fail(err, ERROR_USAGE,
+                "%zu reports are selected and a bundle holds %d; narrow them with project, label, "
+                "q or id",
+                count, MOST_BUNDLED_REPORTS);
+}
+
+GString *bundle_reports(library *lib, const params *p, GError **err)
+{
+    g_autoptr(json_t) selected = select_reports(lib, p, "trace", "triage-text", err);
+    if (!selected || !check_count(json_array_size(selected), err))
+        return NULL;
+    g_autoptr(bundle) b = bundle_new();
+    for (size_t i = 0; i < json_array_size(selected); i++)
+        if (!add_report(b, lib, json_array_get(selected, i), err))
+            return NULL;
+    g_autoptr(GString) out = g_string_new(NULL);
+    return bundle_render(b, p, out, err) ? g_steal_pointer(&out) : NULL;
+}

@@ -1,0 +1,128 @@
+/* Reads the packed rows of kernel_totals. */
+#include "kept_kernels.h"
+
+#include "perfdeck/query/report_filter.h"
+
+#define STRING_BLOCK_BYTES 65536
+
+enum {
+    ROW_ID,
+    ROW_NAME,
+    ROW_CREATED,
+    ROW_GPU,
+    ROW_STAGE,
+    ROW_WHOLE,
+    ROW_NAMES,
+    ROW_FIGURES
+};
+
+kept_kernels *kept_kernels_new(void)
+{
+    kept_kernels *k = g_new(kept_kernels, 1);
+    *k = (kept_kernels){g_array_new(false, false, sizeof(kept_report)),
+                        g_array_new(false, false, sizeof(kept_name)),
+                        g_array_new(false, false, sizeof(kept_total)),
+                        g_string_chunk_new(STRING_BLOCK_BYTES), interner_new()};
+    return k;
+}
+
+void kept_kernels_free(kept_kernels *k)
+{
+    g_array_unref(k->reports);
+    g_array_unref(k->names);
+    g_array_unref(k->totals);
+    g_string_chunk_free(k->strings);
+    interner_free(k->name_numbers);
+    g_free(k);
+}
+
+static const char *keep_text(const kept_kernels *k, const statement *row, int index)
+{
+    const char *string = statement_text(row, index);
+    return string ? g_string_chunk_insert_const(k->strings, string) : NULL;
+}
+
+/* Takes the next member off a JSON array of integers that are not negative. */
+static bool next_number(const char **at, int64_t *value)
+{
+    const char *digit = *at;
+    while (*digit && !g_ascii_isdigit(*digit))
+        digit++;
+    if (!*digit)
+        return false;
+    uint64_t number = 0;
+    for (; g_ascii_isdigit(*digit); digit++)
+        number = number * 10 + (uint64_t)(*digit - '0');
+    *value = (int64_t)number;
+    *at = digit;
+    return true;
+}
+
+static uint32_t name_index(kept_kernels *k, statement *lookup, int64_t number)
+{
+    uint32_t index = interner_add(k->name_numbers, BYTES_OF(number));
+    if (index == k->names->len) {
+        STATEMENT_BIND(lookup, cell_int(number));
+        kept_name name = {0};
+        if (statement_next(lookup))
+            name = (kept_name){keep_text(k, lookup, 0), keep_text(k, lookup, 1),
+                               keep_text(k, lookup, 2), keep_text(k, lookup, 3)};
+        g_array_append_val(k->names, name);
+    }
+    return index;
+}
+
+static stage stage_named(const char *name)
+{
+    stage which = 0;
+    while (which < STAGE_ALL && !g_str_equal(stage_names[which], name))
+        which++;
+    return which;
+}
+
+static void add_totals(kept_kernels *k, const statement *row, statement *lookup, int64_t only_name)
+{
+    const char *names = statement_text(row, ROW_NAMES), *figures = statement_text(row, ROW_FIGURES);
+    kept_total total = {.report = k->reports->len - 1,
+                        .stage = stage_named(statement_text(row, ROW_STAGE))};
+    int64_t number, shape;
+    while (next_number(&names, &number) && next_number(&figures, &total.launches) &&
+           next_number(&figures, &total.total_ns) && next_number(&figures, &shape)) {
+        if (only_name != UNKNOWN && number != only_name)
+            continue;
+        total.name = name_index(k, lookup, number);
+        total.shape = (uint32_t)shape;
+        g_array_append_val(k->totals, total);
+    }
+}
+
+bool kept_kernels_load(kept_kernels *k, db *d, const params *p, int64_t only_name, GError **err)
+{
+    int only_stage = -1;
+    if (!params_choice(p, "stage", stage_names, &only_stage, err))
+        return false;
+    g_autofree char *filter = report_filter_sql(p);
+    g_autofree char *sql = g_strdup_printf(
+        "SELECT reports.id, reports.name, created_ms,"
+        " coalesce(gpu, (SELECT value FROM labels WHERE report = reports.number AND key = 'gpu')),"
+        " stage, whole_ns, names, figures"
+        " FROM reports CROSS JOIN kernel_totals ON kernel_totals.report = reports.number"
+        " WHERE (%s) AND stage = coalesce(?, stage) ORDER BY created_ms, reports.number",
+        filter);
+    g_autoptr(statement) row =
+        DB_QUERY(d, sql, cell_text(only_stage < 0 ? NULL : stage_names[only_stage]));
+    g_autoptr(statement) lookup =
+        DB_QUERY(d, "SELECT name, short_name, family, category FROM kernel_names WHERE number = ?");
+    const char *previous_id = NULL;
+    while (statement_next(row)) {
+        kept_report added = {keep_text(k, row, ROW_ID), keep_text(k, row, ROW_NAME),
+                             keep_text(k, row, ROW_GPU), statement_int(row, ROW_CREATED)};
+        if (added.id != previous_id)
+            g_array_append_val(k->reports, added);
+        previous_id = added.id;
+        g_array_index(k->reports, kept_report, k->reports->len - 1).whole_ns +=
+            statement_real(row, ROW_WHOLE);
+        add_totals(k, row, lookup, only_name);
+    }
+    return db_ok(d, err);
+}

@@ -1,0 +1,53 @@
+/* One kernel in every selected report that has it, oldest first. */
+#include "perfdeck/query/rankings.h"
+
+#include "kept_kernels.h"
+
+const parameter kernel_history_parameters[] = {
+    {"name", "NAME", "the kernel's full name, as the `kernels` table gives it"},
+    {"stage", "STAGE", "only extend, decode, mixed or all"},
+    {0},
+};
+
+static const column columns[] = {
+    {"report", "Report id", COLUMN_TEXT, true},
+    {"report_name", "Report", COLUMN_TEXT},
+    {"created", "Created", COLUMN_TEXT},
+    {"gpu", "GPU", COLUMN_TEXT},
+    {"stage", "Stage", COLUMN_TEXT},
+    {"launches", "Launches", COLUMN_COUNT},
+    {"mean_ns", "Mean", COLUMN_DURATION},
+    {"total_ns", "Total", COLUMN_DURATION},
+    {"share", "Share", COLUMN_PERCENT},
+};
+
+static void add_point(table *t, const kept_kernels *k, const kept_total *total)
+{
+    const kept_report *source = kept_report_of(k, total);
+    g_autoptr(GDateTime) time = g_date_time_new_from_unix_utc(source->created_ms / 1000);
+    g_autofree char *created = time ? g_date_time_format_iso8601(time) : NULL;
+    TABLE_ADD(t, cell_text(source->id), cell_text(source->name), cell_text(created),
+              cell_text(source->gpu), cell_borrowed(stage_names[total->stage]),
+              cell_int(total->launches), cell_rounded(kept_mean_ns(total)),
+              cell_int(total->total_ns), cell_real(kept_share(k, total)));
+}
+
+table *kernel_history(library *lib, const params *p, GError **err)
+{
+    const char *name = params_get(p, "name");
+    if (!name) {
+        fail(err, ERROR_USAGE, "give `name`, the kernel's full name");
+        return NULL;
+    }
+    g_autoptr(kept_kernels) k = kept_kernels_new();
+    g_autoptr(db) d = store_read(library_store(lib));
+    int64_t number = DB_INT(d, "SELECT number FROM kernel_names WHERE name = ?", cell_text(name));
+    if (number == UNKNOWN ? !db_ok(d, err) : !kept_kernels_load(k, d, p, number, err))
+        return NULL;
+    table *t = TABLE_NEW("kernel-history", columns);
+    for (size_t i = 0; i < k->totals->len; i++)
+        add_point(t, k, kept_total_at(k, i));
+    if (k->totals->len == 0)
+        table_set_note(t, "No selected report has this kernel.");
+    return t;
+}

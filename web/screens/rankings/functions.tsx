@@ -1,0 +1,93 @@
+// Hot functions, of one report or of many.
+import { Facts, Panel } from "../../components/layout";
+import { Empty, Loaded, Notice, Sentence } from "../../components/states";
+import { Table } from "../../components/table";
+import { useResource } from "../../data/resource";
+import { seriesColor } from "../../lib/colors";
+import { formatPercent, formatPlural } from "../../lib/format";
+import { withQuery } from "../../lib/query";
+import { reportHref } from "../report/links";
+import type { FunctionRanking, FunctionSource, RankedFunction } from "./documents";
+import { formatRatio, rankedCells, ScoreBars, topOf, useCut } from "./ranked";
+
+const SHOWN_SOURCES = 50;
+
+function headline({ sources }: FunctionRanking, top: RankedFunction): string {
+  const first = `${top.name} ranks first: ${formatPercent(top.share)} of ${top.source}`;
+  const cost = sources.find((source) => source.label === top.source)?.cost;
+  if (top.ratio === null) return `${first}.`;
+  return `${first}, at ${formatRatio(top.ratio)} the reference's ${cost}.`;
+}
+
+function aboutSource(source: FunctionSource): string {
+  const match = source.cost
+    ? `${formatPercent(source.matched_share)} matched in ${source.reference} (${source.cost})`
+    : "no reference";
+  const skipped = source.skipped_lines
+    ? `${formatPlural(source.skipped_lines, "line")} skipped`
+    : "";
+  return [formatPlural(source.functions, "function"), match, skipped].filter(Boolean).join(" · ");
+}
+
+/** The columns in which some row has something to say. */
+function columnsOf({ rows, sources }: FunctionRanking): string[] {
+  const compared = sources.some((source) => source.cost) ? ["score", "ratio", "match"] : [];
+  const figures = ["total_share", "recoverable_share", "tier", "bytes", "reference_bytes"];
+  const filled = [...figures, "report_name"].filter((key) =>
+    rows.some((row) => (Reflect.get(row, key) ?? null) !== null),
+  );
+  return ["name", "share", ...compared, ...filled, ...(sources.length > 1 ? ["source"] : [])];
+}
+
+function Ranking({ ranking }: { ranking: FunctionRanking }) {
+  const [top] = ranking.rows;
+  if (!top) {
+    const advice = ranking.note && <Sentence text={ranking.note} />;
+    return <Empty title="No function to rank">{advice}</Empty>;
+  }
+  const labels = ranking.sources.map((source) => source.label);
+  const href = (row: RankedFunction) => row.report && reportHref(row.report);
+  const isCompared = ranking.rows.some((row) => row.ratio !== null);
+  return (
+    <>
+      <p class="headline">{headline(ranking, top)}</p>
+      {ranking.note && <Notice>{ranking.note}</Notice>}
+      <Panel
+        title="Top functions"
+        about={isCompared ? "share × cost ratio; the hatched part is the excess" : "self share"}
+      >
+        <ScoreBars
+          rows={ranking.rows}
+          label={(row) => (labels.length > 1 ? `${row.name} · ${row.source}` : row.name)}
+          color={(row) => seriesColor(labels.indexOf(row.source))}
+          href={href}
+        />
+      </Panel>
+      <Panel title="Ranking" about={topOf(ranking)}>
+        <Table<RankedFunction>
+          document={ranking}
+          columns={columnsOf(ranking)}
+          cells={rankedCells}
+          rowHref={href}
+        />
+      </Panel>
+      <Panel title="Sources" about="each weighs 100, however long it ran">
+        <Facts
+          facts={ranking.sources.slice(0, SHOWN_SOURCES).map((s) => [s.label, aboutSource(s)])}
+        />
+      </Panel>
+    </>
+  );
+}
+
+/** `path` gives a `functions` table. */
+export function FunctionRankingView({ path }: { path: string }) {
+  const { cut, control } = useCut();
+  const resource = useResource<FunctionRanking>(withQuery(path, cut));
+  return (
+    <>
+      <div class="row">{control}</div>
+      <Loaded resource={resource}>{(ranking) => <Ranking ranking={ranking} />}</Loaded>
+    </>
+  );
+}

@@ -1,0 +1,124 @@
+// Hot kernels across the selected reports.
+import { Segmented, Select } from "../../components/controls";
+import { Panel } from "../../components/layout";
+import { Empty, Loaded, Notice, Sentence } from "../../components/states";
+import { Table } from "../../components/table";
+import type { ReportList } from "../../data/documents";
+import { useResource } from "../../data/resource";
+import { categoryColor } from "../../lib/colors";
+import { formatPercent, formatPlural } from "../../lib/format";
+import { withQuery, type Query } from "../../lib/query";
+import { useParam } from "../../lib/route";
+import { kernelHref } from "../report/links";
+import type { KernelRanking, RankedKernel } from "./documents";
+import { formatRatio, rankedCells, ScoreBars, topOf, useCut } from "./ranked";
+
+const OFFERED_REFERENCES = 100;
+const COMPARED_COLUMNS = ["score", "ratio", "match", "recoverable_share"];
+const REFERENCE_COLUMNS = ["reference_launches", "reference_mean_ns"];
+
+const GROUPINGS = [
+  { value: "name", title: "By name" },
+  { value: "family", title: "By family" },
+  { value: "report", title: "Each report" },
+];
+
+function headline({ reports }: KernelRanking, top: RankedKernel): string {
+  const where = top.report_name
+    ? `of kernel time in ${top.report_name}`
+    : `of kernel time over ${formatPlural(reports, "report")}`;
+  const first = `${top.short_name} ranks first: ${formatPercent(top.share)} ${where}`;
+  if (top.ratio === null) return `${first}.`;
+  const ratio = `${top.report_name ? "at" : "at up to"} ${formatRatio(top.ratio)}`;
+  const saving = formatPercent(top.recoverable_share);
+  return `${first}, ${ratio} the reference's mean; matching it would save ${saving}.`;
+}
+
+function columnsOf(ranking: KernelRanking, by: string): string[] {
+  const source = by === "report" ? ["report_name", "stage"] : ["reports"];
+  const compared = ranking.reference ? COMPARED_COLUMNS : [];
+  const reference = ranking.reference ? REFERENCE_COLUMNS : [];
+  const variants = by === "family" ? ["variants"] : [];
+  const own = ["short_name", "category", "share", ...compared, ...source, ...variants];
+  return [...own, "launches", "mean_ns", ...reference];
+}
+
+function Ranking({ ranking, by }: { ranking: KernelRanking; by: string }) {
+  const [top] = ranking.rows;
+  if (!top) {
+    return (
+      <Empty title="No kernel to rank">{ranking.note && <Sentence text={ranking.note} />}</Empty>
+    );
+  }
+  const href = (row: RankedKernel) =>
+    by === "family" ? undefined : kernelHref(row.report, row.name);
+  const about = ranking.reference
+    ? `share × ratio of mean durations; ${formatPercent(ranking.matched_share)} of time has a match`
+    : "share of each report's kernel time";
+  return (
+    <>
+      <p class="headline">{headline(ranking, top)}</p>
+      {ranking.note && <Notice>{ranking.note}</Notice>}
+      <Panel title="Top kernels" about={about}>
+        <ScoreBars
+          rows={ranking.rows}
+          label={(row) => [row.short_name, row.report_name].filter(Boolean).join(" · ")}
+          color={(row) => categoryColor(row.category)}
+          href={href}
+        />
+      </Panel>
+      <Panel title="Ranking" about={topOf(ranking)}>
+        <Table<RankedKernel>
+          document={ranking}
+          columns={columnsOf(ranking, by)}
+          cells={rankedCells}
+          rowHref={href}
+        />
+      </Panel>
+    </>
+  );
+}
+
+function useReferences(filter: Query) {
+  const query = { project: filter.project, kind: "trace", limit: OFFERED_REFERENCES };
+  const reports = useResource<ReportList>(withQuery("reports", query)).data?.reports ?? [];
+  return [
+    { value: "", title: "None" },
+    { value: "best", title: "Fastest on the same GPU" },
+    ...reports
+      .filter((report) => report.summary.kernel_count)
+      .map((report) => ({ value: report.id, title: report.name })),
+  ];
+}
+
+export function KernelRankingView({ filter }: { filter: Query }) {
+  const [by, setBy] = useParam("by", "name");
+  const [reference, setReference] = useParam("reference");
+  const [stage, setStage] = useParam("stage");
+  const { cut, control } = useCut();
+  const query = { ...filter, ...cut, by, reference, stage };
+  const resource = useResource<KernelRanking>(withQuery("rankings/kernels", query));
+  const references = useReferences(filter);
+  const stages = (resource.data?.stages ?? []).map((value) => ({
+    value,
+    title: value === "all" ? "no stage" : value,
+  }));
+  return (
+    <>
+      <div class="row">
+        <Segmented label="Rows" value={by} options={GROUPINGS} onChange={setBy} />
+        <Select label="Reference" value={reference} options={references} onChange={setReference} />
+        {(stages.length > 1 || stage) && (
+          <Select
+            label="Stage"
+            value={stage}
+            options={[{ value: "", title: "Every" }, ...stages]}
+            onChange={setStage}
+          />
+        )}
+        {control}
+      </div>
+      <Loaded resource={resource}>{(ranking) => <Ranking ranking={ranking} by={by} />}</Loaded>
+    </>
+  );
+}

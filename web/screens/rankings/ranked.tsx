@@ -1,0 +1,81 @@
+// What the rankings of kernels and of functions have in common.
+import "./rankings.css";
+import { Select } from "../../components/controls";
+import { Badge } from "../../components/layout";
+import { formatNumber, formatPercent, UNKNOWN } from "../../lib/format";
+import { useParam } from "../../lib/route";
+import type { RankedRow } from "./documents";
+
+const SHOWN_BARS = 10;
+const TOP_ROWS = 500;
+const DEFAULT_MIN_SHARE = "1";
+/** Ratios nearer to 1 than this are left uncoloured. */
+const NOTABLE_RATIO = 1.05;
+
+const LEAST_SHARES = ["0", "0.1", "1", "5"].map((value) => ({
+  value,
+  title: value === "0" ? "Any" : `${value}% or more`,
+}));
+
+/** The parameters that cut a ranking, and the control that sets them. */
+export function useCut() {
+  const [min, setMin] = useParam("min", DEFAULT_MIN_SHARE);
+  const control = <Select label="Share" value={min} options={LEAST_SHARES} onChange={setMin} />;
+  return { cut: { min, top: TOP_ROWS }, control };
+}
+
+export const formatRatio = (ratio: number) => `${ratio.toFixed(2)}×`;
+
+function Ratio({ ratio }: { ratio: number | null }) {
+  if (ratio === null) return <span class="muted">{UNKNOWN}</span>;
+  const tone = ratio >= NOTABLE_RATIO ? "bad" : ratio <= 1 / NOTABLE_RATIO ? "good" : "";
+  return <span class={tone}>{formatRatio(ratio)}</span>;
+}
+
+function Match({ mark }: { mark: string }) {
+  if (mark === "=") return <>same name</>;
+  if (mark === "?") return <span class="muted">none</span>;
+  return <Badge tone="warn">{mark === "~" ? "similar" : `${mark.slice(1)} similar`}</Badge>;
+}
+
+export const rankedCells = {
+  ratio: (row: RankedRow) => <Ratio ratio={row.ratio} />,
+  match: (row: RankedRow) => <Match mark={row.match} />,
+};
+
+interface ScoreBarsProps<R> {
+  rows: R[];
+  label: (row: R) => string;
+  color: (row: R) => string;
+  href?: (row: R) => string | undefined;
+}
+
+/** The top scores. The hatched end of a bar is what its ratio adds to its share. */
+export function ScoreBars<R extends RankedRow>({ rows, label, color, href }: ScoreBarsProps<R>) {
+  const shown = rows.slice(0, SHOWN_BARS);
+  const width = (score: number) => `${(100 * score) / (shown[0]?.score || 1)}%`;
+  return (
+    <ol class="score-bars">
+      {shown.map((row, index) => (
+        <li key={index}>
+          <a class="clip" title={row.name} href={href?.(row)}>
+            {label(row)}
+          </a>
+          <span class="score-bar" style={{ color: color(row) }}>
+            <span style={{ width: width(Math.min(row.share, row.score)) }} />
+            <span class="excess" style={{ width: width(Math.max(row.score - row.share, 0)) }} />
+          </span>
+          <span class="figure">
+            {row.ratio === null ? formatPercent(row.share) : formatNumber(row.score)}
+          </span>
+          <span class="figure">{row.ratio !== null && <Ratio ratio={row.ratio} />}</span>
+        </li>
+      ))}
+    </ol>
+  );
+}
+
+/** A few words for a table that shows only the top of its ranking. */
+export function topOf({ rows, ranked }: { rows: unknown[]; ranked: number }): string | undefined {
+  return ranked > rows.length ? `the top ${rows.length} of ${ranked}` : undefined;
+}
