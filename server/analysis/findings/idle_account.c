@@ -1,0 +1,190 @@
+/* A host that waits for the GPU gives up its lead. Had it gone on, it could have queued work for as
+ * long as it waited, so that much of the idle time that follows is put on the wait. */
+#include "idle_account.h"
+
+#include "../triage/waiting/blocking_calls.h"
+
+/* No wait returns this long after the last recorded work, unless other work was running. */
+#define UNSEEN_WORK_NS NS_PER_MS
+
+/* Waits that are traced to their source lines; the rest only add to the total. */
+#define TRACED_WAITS 2048
+
+typedef struct accountant {
+    const inquiry *inquiry;
+    idle_account *account;
+    host_reader reader;
+    bool sole_device; /* of its process, so that no wait can be for another one */
+    const blocking_call *blocking;
+    uint32_t blocking_count;
+    uint32_t passed; /* how many blocking calls come at or before the last launch */
+    uint32_t wait;   /* the latest of them on the launching thread, or NONE */
+    int64_t wait_left_ns, wait_cost_ns;
+    uint32_t wait_next; /* the activity that ended its first gap */
+} accountant;
+
+static uint32_t latest_wait(accountant *a, uint32_t launch)
+{
+    const blocking_call *blocking = a->blocking;
+    bool still_right = (a->passed == 0 || blocking[a->passed - 1].call <= launch) &&
+                       (a->passed == a->blocking_count || blocking[a->passed].call > launch);
+    if (!still_right) {
+        a->passed = 0;
+        for (uint32_t end = a->blocking_count; a->passed < end;) {
+            uint32_t middle = a->passed + (end - a->passed) / 2;
+            if (blocking[middle].call <= launch)
+                a->passed = middle + 1;
+            else
+                end = middle;
+        }
+    }
+    const uint32_t *threads = a->reader.trace->spans[SPAN_CALL].thread;
+    uint32_t wait = a->passed > 0 ? blocking[a->passed - 1].call : NONE;
+    return wait != NONE && threads[wait] == threads[launch] ? wait : NONE;
+}
+
+static void add_call(accountant *a, host_groups *groups, uint32_t call, uint32_t next, int64_t idle_ns)
+{
+    const span_columns *calls = &a->reader.trace->spans[SPAN_CALL];
+    gap waited = {calls->start_ns[call], span_end_ns(calls, call), next};
+    host_work work = host_work_during(&a->reader, calls->thread[call], waited.from_ns, waited.to_ns);
+    work.cause = IDLE_CALL;
+    work.span = call;
+    work.name = calls->name[call];
+    host_groups_add(groups, &work, &waited, idle_ns);
+}
+
+static void settle_wait(accountant *a)
+{
+    if (a->wait_cost_ns == 0)
+        return;
+    a->account->syncs.total_ns += a->wait_cost_ns;
+    if (a->account->syncs.count++ < TRACED_WAITS)
+        add_call(a, a->account->sync_calls, a->wait, a->wait_next, a->wait_cost_ns);
+    a->wait_cost_ns = 0;
+}
+
+/* Takes up the wait before a gap's launch. Returns how much of the gap that call still waited. */
+static int64_t follow_wait(accountant *a, const gap *g, uint32_t launch)
+{
+    const span_columns *calls = &a->reader.trace->spans[SPAN_CALL];
+    uint32_t wait = latest_wait(a, launch);
+    if (wait == NONE)
+        return 0;
+    int64_t start_ns = calls->start_ns[wait];
+    int64_t end_ns = span_end_ns(calls, wait);
+    if (wait != a->wait) {
+        settle_wait(a);
+        /* Only time spent waiting for a busy GPU counts, and a wait is taken up only once. */
+        bool fresh = end_ns >= g->from_ns - PAUSE_NS;
+        a->wait_left_ns = fresh ? MAX(0, MIN(end_ns, g->from_ns) - start_ns) : 0;
+        a->wait = wait;
+        a->wait_next = g->next;
+    }
+    return MIN(end_ns, g->to_ns) - MAX(start_ns, g->from_ns);
+}
+
+static int64_t put_on_wait(accountant *a, uint32_t launch, int64_t idle_ns)
+{
+    const uint32_t *threads = a->reader.trace->spans[SPAN_CALL].thread;
+    if (a->wait == NONE || threads[a->wait] != threads[launch])
+        return idle_ns;
+    int64_t cost_ns = MIN(idle_ns, a->wait_left_ns);
+    a->wait_left_ns -= cost_ns;
+    a->wait_cost_ns += cost_ns;
+    return idle_ns - cost_ns;
+}
+
+static void add_share(idle_share *share, int64_t idle_ns)
+{
+    share->count += idle_ns > 0;
+    share->total_ns += idle_ns;
+}
+
+/* Host work with a name of its own, begun after the wait, is the thing to fix. */
+static bool stands_alone(const accountant *a, const host_work *work)
+{
+    const trace *t = a->reader.trace;
+    return work->span != NONE &&
+           (a->wait == NONE || host_work_start_ns(t, work) >= span_end_ns(&t->spans[SPAN_CALL], a->wait));
+}
+
+static bool in_outlier_step(const accountant *a, const gap *g)
+{
+    uint32_t step = a->reader.trace->activities.step[g->next];
+    const step_time *time = step == NONE ? NULL : &a->inquiry->steps[step];
+    return time && time->outlier && g->to_ns - g->from_ns > PAUSE_NS + time->typical_ns / 2 &&
+           (g->from_ns + g->to_ns) / 2 >= time->begin_ns;
+}
+
+static void account_pause(accountant *a, const gap *g, uint32_t launch)
+{
+    host_work work = host_work_before(&a->reader, g->next, g->from_ns, g->to_ns);
+    if (work.cause == IDLE_PROFILER || in_outlier_step(a, g))
+        return;
+    int64_t idle_ns = g->to_ns - g->from_ns;
+    if (!stands_alone(a, &work))
+        idle_ns = put_on_wait(a, launch, idle_ns);
+    add_share(&a->account->pauses, idle_ns);
+    if (idle_ns > 0)
+        host_groups_add(a->account->pause_work, &work, g, idle_ns);
+}
+
+static void account_gap(accountant *a, gap g)
+{
+    const span_columns *calls = &a->reader.trace->spans[SPAN_CALL];
+    uint32_t launch = a->reader.trace->activities.call[g.next];
+    if (launch == NONE || span_end_ns(calls, launch) <= g.from_ns)
+        return;
+    /* Work that was queued and still did not start waits for something else than the host. */
+    if (g.to_ns - span_end_ns(calls, launch) >= PAUSE_NS)
+        g.to_ns = span_end_ns(calls, launch);
+    int64_t waited_ns = follow_wait(a, &g, launch);
+    int64_t idle_ns = g.to_ns - g.from_ns;
+    if (a->sole_device && waited_ns >= UNSEEN_WORK_NS && waited_ns > idle_ns / 2) {
+        add_share(&a->account->unseen, waited_ns);
+        add_call(a, a->account->unseen_calls, a->wait, g.next, waited_ns);
+    } else if (idle_ns >= PAUSE_NS) {
+        account_pause(a, &g, launch);
+    } else {
+        add_share(&a->account->launches, put_on_wait(a, launch, idle_ns));
+    }
+}
+
+static bool is_sole_device(const inquiry *q, const scope_device *device)
+{
+    const trace_device *devices = q->trace->devices.at;
+    for (uint32_t d = 0; d < q->everything->device_count; d++) {
+        uint32_t other = q->everything->devices[d].device;
+        if (other != device->device && devices[other].process == devices[device->device].process)
+            return false;
+    }
+    return true;
+}
+
+idle_account idle_account_of(const inquiry *q, const scope_device *device, const GArray *blocking)
+{
+    const trace *t = q->trace;
+    idle_account account = {.pause_work = host_groups_new(t),
+                            .sync_calls = host_groups_new(t),
+                            .unseen_calls = host_groups_new(t)};
+    accountant a = {.inquiry = q,
+                    .account = &account,
+                    .reader = {.trace = t},
+                    .sole_device = is_sole_device(q, device),
+                    .blocking = (const blocking_call *)blocking->data,
+                    .blocking_count = blocking->len,
+                    .wait = NONE};
+    gap_walk walk = gap_walk_start(t, device);
+    for (gap g; gap_walk_next(&walk, &g);)
+        account_gap(&a, g);
+    settle_wait(&a);
+    return account;
+}
+
+void idle_account_clear(idle_account *account)
+{
+    host_groups_free(account->pause_work);
+    host_groups_free(account->sync_calls);
+    host_groups_free(account->unseen_calls);
+}

@@ -1,0 +1,218 @@
+/* Findings about moving data while nothing is computed: collectives, and pageable copies. */
+#include "../triage/grouping.h"
+#include "../triage/interval_set.h"
+#include "../triage/opportunity/fusion_patterns.h"
+#include "../triage/waiting/blocking_calls.h"
+#include "inquiry.h"
+
+/* Percentages of a device's busy time. */
+#define COMMUNICATION_SHARE 10.0
+#define PAGEABLE_SHARE 2.0
+
+#define NAMED_COLLECTIVES 2
+#define NAMED_SHARE 20.0 /* of the exposed time, for the title to name a second collective */
+
+/* Time in which a chosen activity runs and none that would hide it does. */
+typedef struct exposure {
+    int64_t exposed_ns, total_ns, count;
+    int64_t bytes, sized_ns; /* of those whose size is known */
+    int64_t *kernel_ns;      /* exposed, by kernel */
+    uint32_t *longest;       /* by kernel: its longest chosen activity + 1 */
+} exposure;
+
+typedef enum role {
+    ROLE_NONE,
+    ROLE_CHOSEN,
+    ROLE_HIDES,
+} role;
+
+static const struct {
+    const char *clue, *label; /* the clue is sought in the name's letters, in lower case */
+} collectives[] = {
+    {"reducescatter", "reduce-scatter"}, {"allreduce", "all-reduce"},
+    {"crossdevicereduce", "all-reduce"}, {"allgather", "all-gather"},
+    {"alltoall", "all-to-all"},          {"broadcast", "broadcast"},
+    {"sendrecv", "send/receive"},
+};
+
+static void exposure_clear(exposure *e)
+{
+    g_free(e->kernel_ns);
+    g_free(e->longest);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(exposure, exposure_clear)
+
+static void add_chosen(const trace *t, exposure *e, uint32_t a, int64_t exposed_ns)
+{
+    uint32_t kernel = t->activities.kernel[a];
+    int64_t dur_ns = t->activities.dur_ns[a];
+    e->exposed_ns += exposed_ns;
+    e->kernel_ns[kernel] += exposed_ns;
+    e->total_ns += dur_ns;
+    e->count++;
+    if (activity_launch(t, a)->bytes != UNKNOWN) {
+        e->bytes += activity_launch(t, a)->bytes;
+        e->sized_ns += dur_ns;
+    }
+    if (e->longest[kernel] == 0 || dur_ns > t->activities.dur_ns[e->longest[kernel] - 1])
+        e->longest[kernel] = a + 1;
+}
+
+/* `roles` is by kernel. Chosen activities of known size count only above `min_bytes`. */
+static exposure exposure_of(const trace *t, index_range activities, const uint8_t *roles,
+                            int64_t min_bytes)
+{
+    exposure e = {.kernel_ns = g_new0(int64_t, t->kernels.count),
+                  .longest = g_new0(uint32_t, t->kernels.count)};
+    int64_t reach_ns = 0;    /* everything before it is hidden or counted */
+    uint32_t ahead = activities.first; /* the first activity that `reach_ns` leaves out */
+    for (uint32_t a = activities.first; a < activities.end; a++) {
+        if (roles[t->activities.kernel[a]] != ROLE_CHOSEN)
+            continue;
+        int64_t bytes = activity_launch(t, a)->bytes;
+        if (bytes != UNKNOWN && bytes <= min_bytes)
+            continue;
+        int64_t start_ns = t->activities.start_ns[a];
+        int64_t end_ns = activity_end_ns(t, a);
+        int64_t exposed_ns = 0;
+        for (; ahead < activities.end && t->activities.start_ns[ahead] < end_ns; ahead++) {
+            if (roles[t->activities.kernel[ahead]] != ROLE_HIDES)
+                continue;
+            exposed_ns += MAX(0, t->activities.start_ns[ahead] - MAX(start_ns, reach_ns));
+            reach_ns = MAX(reach_ns, activity_end_ns(t, ahead));
+        }
+        add_chosen(t, &e, a, exposed_ns + extend_reach(&reach_ns, start_ns, end_ns));
+    }
+    return e;
+}
+
+static const char *site_of(const trace *t, uint32_t activity)
+{
+    return string_or_null(t, trace_displayed_site(t, &t->origins.at[t->activities.origin[activity]]));
+}
+
+static const char *collective_label(inquiry *q, uint32_t activity)
+{
+    const trace *t = q->trace;
+    const trace_kernel *kernel = activity_kernel(t, activity);
+    g_autoptr(GString) letters = g_string_new("");
+    append_reduced(letters, text_of(trace_string(t, activity_launch(t, activity)->collective)));
+    append_reduced(letters, text_of(trace_string(t, kernel->name)));
+    for (size_t i = 0; i < G_N_ELEMENTS(collectives); i++) {
+        if (strstr(letters->str, collectives[i].clue))
+            return collectives[i].label;
+    }
+    return say_name(q, trace_string(t, kernel->short_name));
+}
+
+static void report_communication(inquiry *q, uint32_t d, const exposure *e)
+{
+    const trace *t = q->trace;
+    uint32_t kept;
+    g_autofree uint32_t *top = greatest_first(e->kernel_ns, t->kernels.count, NAMED_COLLECTIVES, &kept);
+    uint32_t longest = e->longest[top[0]] - 1;
+    const char *labels = collective_label(q, longest);
+    const char *kernels = say(q, "%s in %s", format_duration(e->kernel_ns[top[0]]).text,
+                              say_name(q, trace_string(t, t->kernels.at[top[0]].short_name)));
+    if (kept > 1 && percent_of(e->kernel_ns[top[1]], e->exposed_ns) >= NAMED_SHARE) {
+        const char *second = collective_label(q, e->longest[top[1]] - 1);
+        labels = strcmp(labels, second) == 0 ? labels : say(q, "%s and %s", labels, second);
+        kernels = say(q, "%s and %s in %s", kernels, format_duration(e->kernel_ns[top[1]]).text,
+                      say_name(q, trace_string(t, t->kernels.at[top[1]].short_name)));
+    }
+    const device_time *time = &q->times[d];
+    propose(q, q->everything->devices[d].device,
+            (finding){
+                .code = "exposed-communication",
+                .title = say(q, "Exposed %s: %.0f%% of busy time, with no compute beside it", labels,
+                             percent_of(e->exposed_ns, time->busy_ns)),
+                .evidence = say(q, "%s of %s of communication is not hidden: %s. A collective's time "
+                                   "includes waiting for the slowest rank.",
+                                format_duration(e->exposed_ns).text,
+                                format_duration(time->work_ns[WORK_COMMUNICATION]).text, kernels),
+                .next_step = "Check first whether one rank arrives late. If none does, overlap the "
+                             "collective with independent compute, or send less.",
+                .site = site_of(t, longest),
+                .at_stake_ns = e->exposed_ns,
+                .table = "kernels",
+                .query = query_at(json_pack("{ss}", "q", "communication"),
+                                  t->activities.start_ns[longest], activity_end_ns(t, longest)),
+            });
+}
+
+static void report_pageable(inquiry *q, uint32_t d, const exposure *e)
+{
+    const trace *t = q->trace;
+    uint32_t kept;
+    g_autofree uint32_t *top = greatest_first(e->kernel_ns, t->kernels.count, 1, &kept);
+    uint32_t longest = e->longest[top[0]] - 1;
+    const char *moved = e->sized_ns == 0
+                            ? ""
+                            : say(q, " They moved %s at %s GB/s.", format_bytes(e->bytes).text,
+                                  format_number((double)e->bytes / e->sized_ns).text);
+    propose(q, q->everything->devices[d].device,
+            (finding){
+                .code = "pageable-copies",
+                .title = say(q, "Copies through pageable memory take %.0f%% of busy time",
+                             percent_of(e->exposed_ns, q->times[d].busy_ns)),
+                .evidence = say(q, "%s such %s took %s, of which %s had no kernel beside it.%s",
+                                format_count(e->count).text, e->count == 1 ? "copy" : "copies",
+                                format_duration(e->total_ns).text,
+                                format_duration(e->exposed_ns).text, moved),
+                .next_step = "Pin the host buffers (pin_memory=True, cudaHostAlloc) and copy with "
+                             "non_blocking=True. Ignore this if the copies only load the model.",
+                .site = site_of(t, longest),
+                .at_stake_ns = e->exposed_ns,
+                .table = "copies",
+                .query = query_at(json_pack("{ss ss}", "by", "name", "q", "Pageable"),
+                                  t->activities.start_ns[longest], activity_end_ns(t, longest)),
+            });
+}
+
+static void find_exposed_communication(inquiry *q, uint8_t *roles)
+{
+    static const uint8_t by_work[WORK_TYPE_COUNT] = {
+        [WORK_COMPUTE] = ROLE_HIDES, [WORK_COMMUNICATION] = ROLE_CHOSEN};
+    const trace *t = q->trace;
+    for (uint32_t k = 0; k < t->kernels.count; k++)
+        roles[k] = by_work[t->kernels.at[k].work];
+    for (uint32_t d = 0; d < q->everything->device_count; d++) {
+        const device_time *time = &q->times[d];
+        int64_t exposed_ns = time->work_ns[WORK_COMMUNICATION] - time->communication_under_compute_ns;
+        if (!(percent_of(exposed_ns, time->busy_ns) >= COMMUNICATION_SHARE))
+            continue;
+        index_range activities = t->devices.at[q->everything->devices[d].device].activities;
+        g_auto(exposure) e = exposure_of(t, activities, roles, UNKNOWN);
+        report_communication(q, d, &e);
+    }
+}
+
+static void find_pageable_copies(inquiry *q, uint8_t *roles)
+{
+    const trace *t = q->trace;
+    bool any = false;
+    for (uint32_t k = 0; k < t->kernels.count; k++) {
+        const trace_kernel *kernel = &t->kernels.at[k];
+        roles[k] = kernel->work == WORK_MEMORY ? ROLE_NONE : ROLE_HIDES;
+        if (is_pageable_copy(t, kernel)) {
+            roles[k] = ROLE_CHOSEN;
+            any = true;
+        }
+    }
+    for (uint32_t d = 0; any && d < q->everything->device_count; d++) {
+        const device_time *time = &q->times[d];
+        if (!(percent_of(time->work_ns[WORK_MEMORY], time->busy_ns) >= PAGEABLE_SHARE))
+            continue;
+        index_range activities = t->devices.at[q->everything->devices[d].device].activities;
+        g_auto(exposure) e = exposure_of(t, activities, roles, STAGED_COPY_BYTES);
+        if (percent_of(e.exposed_ns, time->busy_ns) >= PAGEABLE_SHARE)
+            report_pageable(q, d, &e);
+    }
+}
+
+void find_exposed_transfers(inquiry *q)
+{
+    g_autofree uint8_t *roles = g_new(uint8_t, q->trace->kernels.count);
+    find_exposed_communication(q, roles);
+    find_pageable_copies(q, roles);
+}

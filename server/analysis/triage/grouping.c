@@ -1,0 +1,83 @@
+/* Counting sorts behind the grouped tables. */
+#include "grouping.h"
+
+#define MAGNITUDES 65 /* bit lengths of a 64-bit size, 0 included */
+
+numbering numbering_new(uint32_t key_count)
+{
+    return (numbering){.numbers = g_new0(uint32_t, key_count), .keys = g_new(uint32_t, key_count)};
+}
+
+void numbering_clear(numbering *n)
+{
+    g_free(n->numbers);
+    g_free(n->keys);
+}
+
+samples samples_new(size_t capacity)
+{
+    return (samples){.groups = g_new(uint32_t, capacity), .values = g_new(int64_t, capacity)};
+}
+
+void samples_clear(samples *s)
+{
+    g_free(s->groups);
+    g_free(s->values);
+}
+
+duration_stats *samples_stats(const samples *s, uint32_t group_count)
+{
+    g_autofree uint32_t *order = indexes_new(s->count);
+    g_autofree uint32_t *starts = sort_indexes_by_group(order, s->count, s->groups, group_count);
+    g_autofree int64_t *values = g_new(int64_t, s->count + 1);
+    for (size_t i = 0; i < s->count; i++)
+        values[i] = s->values[order[i]];
+    duration_stats *stats = g_new(duration_stats, group_count);
+    for (uint32_t g = 0; g < group_count; g++)
+        stats[g] = stats_of_durations(values + starts[g], starts[g + 1] - starts[g]);
+    return stats;
+}
+
+/* A power of two (or 0) that at least `top` sizes reach, so that only those need sorting. */
+static int64_t floor_of_greatest(const int64_t *sizes, uint32_t count, uint32_t top)
+{
+    uint32_t by_magnitude[MAGNITUDES] = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        if (sizes[i] > 0)
+            by_magnitude[g_bit_storage((gulong)sizes[i])]++;
+    }
+    uint32_t reached = 0;
+    for (int bits = MAGNITUDES - 2; bits > 0; bits--) {
+        reached += by_magnitude[bits];
+        if (reached >= top)
+            return INT64_C(1) << (bits - 1);
+    }
+    return 0;
+}
+
+uint32_t *greatest_first(const int64_t *sizes, uint32_t count, uint32_t top, uint32_t *kept)
+{
+    int64_t least = floor_of_greatest(sizes, count, top);
+    g_autofree uint32_t *positions = g_new(uint32_t, count);
+    g_autofree int64_t *falling = g_new(int64_t, count);
+    uint32_t found = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        if (sizes[i] >= least) {
+            positions[found] = i;
+            falling[found++] = -sizes[i];
+        }
+    }
+    uint32_t *order = indexes_new(found);
+    sort_indexes_by_key(order, found, falling);
+    *kept = MIN(found, top);
+    for (uint32_t i = 0; i < *kept; i++)
+        order[i] = positions[order[i]];
+    return order;
+}
+
+void *array_grown_to(GArray *array, uint32_t index)
+{
+    if (index >= array->len)
+        g_array_set_size(array, index + 1);
+    return array->data + (size_t)index * g_array_get_element_size(array);
+}

@@ -1,0 +1,33 @@
+/* A union of time intervals that tells how much of any other interval it covers. */
+#pragma once
+
+#include "perfdeck/model/trace.h"
+
+typedef struct interval_set {
+    GArray *pieces;
+    uint32_t near; /* the first piece that ends after the last question's start */
+} interval_set;
+
+interval_set interval_set_new(void);
+void interval_set_clear(interval_set *set);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(interval_set, interval_set_clear)
+
+/* Intervals must come in order of their starts; empty ones are ignored. */
+void interval_set_add(interval_set *set, int64_t from_ns, int64_t to_ns);
+
+/* Questions must come in order of their starts too. */
+int64_t interval_set_covered_ns(interval_set *set, int64_t from_ns, int64_t to_ns);
+
+static inline int64_t interval_set_covered_activity(interval_set *set, const trace *t, uint32_t a)
+{
+    return interval_set_covered_ns(set, t->activities.start_ns[a], activity_end_ns(t, a));
+}
+
+/* Moves `*reach_ns`, the latest end so far, past an interval. Returns the time that this adds to
+ * the union. Intervals must come in order of their starts. */
+static inline int64_t extend_reach(int64_t *reach_ns, int64_t from_ns, int64_t to_ns)
+{
+    int64_t added_ns = MAX(0, to_ns - MAX(from_ns, *reach_ns));
+    *reach_ns = MAX(*reach_ns, to_ns);
+    return added_ns;
+}

@@ -1,0 +1,56 @@
+/* The triage family, and the small pieces that its tables share. */
+#include "triage.h"
+
+#include "../findings/findings.h"
+
+static const analysis *const analyses[] = {
+    &steps_table,     &idle_table,     &gaps_table,   &launches_table, &queues_table, &calls_table,
+    &blocking_table,  &copies_table,   &rates_view,   &overlap_table,  &fusion_table, &ranges_table,
+    &sequences_table, &memory_table, &memory_view, NULL,
+};
+
+const analysis_family triage_analyses = {analyses, describe_findings};
+
+bool has_calls(const report *r)
+{
+    return has_trace(r) && report_trace(r)->spans[SPAN_CALL].count > 0;
+}
+
+bool read_top(const params *p, uint32_t *top, GError **err)
+{
+    int64_t wanted = *top;
+    if (!params_int(p, "top", 0, UINT32_MAX, &wanted, err))
+        return false;
+    *top = wanted == 0 ? UINT32_MAX : (uint32_t)wanted;
+    return true;
+}
+
+void note_top(table *rows, uint32_t kept, uint32_t found, const char *which)
+{
+    json_object_set_new(table_extras(rows), "found", json_integer(found));
+    if (kept < found)
+        table_set_note(rows, "The %s %s of %s. Set top to 0 for all.", format_count(kept).text,
+                       which, format_count(found).text);
+}
+
+cell cell_of_rank(const trace *t, uint32_t process)
+{
+    return cell_int(t->processes.at[process].rank);
+}
+
+cell cell_of_step(const trace *t, uint32_t step)
+{
+    return step == NONE ? cell_null() : cell_int(t->steps.at[step].number);
+}
+
+string_id operator_at(const trace *t, uint32_t thread, int64_t time_ns)
+{
+    uint32_t op = trace_enclosing(t, SPAN_OPERATOR, thread, time_ns, time_ns);
+    return op == NONE ? 0 : t->spans[SPAN_OPERATOR].name[op];
+}
+
+string_id site_at(const trace *t, uint32_t thread, int64_t time_ns)
+{
+    trace_origin origin = trace_origin_at(t, thread, time_ns);
+    return trace_displayed_site(t, &origin);
+}
