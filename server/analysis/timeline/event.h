@@ -1,0 +1,7 @@
+/* Naming one event of the timeline to a client. */
+#pragma once
+
+#include "lanes.h"
+
+/* {kind, event, owner, label, start_ns, dur_ns}, on its process's own clock. */
+json_t *event_reference(const trace *t, int kind, uint32_t event);

@@ -1,0 +1,65 @@
+/* A lane is a stream's activities, or one kind of span on one thread, in start order. */
+#pragma once
+
+#include "perfdeck/model/trace.h"
+
+/* Lane kinds are the span kinds and this one. An event is known by its kind and its index. */
+#define LANE_STREAM SPAN_KIND_COUNT
+#define LANE_KIND_COUNT (LANE_STREAM + 1)
+
+extern const char *const lane_kind_names[]; /* "frame", "operator"... "stream", NULL */
+
+typedef struct lane {
+    int kind;
+    uint32_t owner; /* the stream or the thread */
+    uint32_t process;
+    int64_t offset_ns; /* from its process's clock to the axis */
+    index_range positions;
+    const uint32_t *events; /* by position; NULL when positions are the events' indexes */
+    const int64_t *start_ns, *dur_ns; /* by event */
+    const uint32_t *parent;           /* by event; NULL for a stream */
+} lane;
+
+/* The lanes that `rank`, `device`, `lanes` and `align` choose: all streams, then the threads, the
+ * busiest launcher of each process first. Ranks shown together are put on the lowest one's clock. */
+GArray *lanes_choose(const trace *t, const params *p, GError **err);
+
+/* clang-format off */
+#define LANE_PARAMETERS \
+    {"lanes", "KINDS", "Any of stream, range, operator, call, frame and overhead, with commas"}, \
+    {"align", "BOOL", "Put ranks that are shown together on one clock (default true)"}
+/* clang-format on */
+
+static inline uint32_t lane_event(const lane *l, uint32_t position)
+{
+    return l->events ? l->events[position] : position;
+}
+
+/* Times are on the axis. */
+static inline int64_t lane_start_ns(const lane *l, uint32_t position)
+{
+    return l->start_ns[lane_event(l, position)] + l->offset_ns;
+}
+
+static inline int64_t lane_end_ns(const lane *l, uint32_t position)
+{
+    return lane_start_ns(l, position) + l->dur_ns[lane_event(l, position)];
+}
+
+/* The first position from `position` on that starts at or after the instant, or the lane's end.
+ * Its cost is the logarithm of the distance. */
+uint32_t lane_seek(const lane *l, uint32_t position, int64_t time_ns);
+
+/* Walks back from a position over the events that may still be open when it starts. */
+typedef struct open_walk {
+    uint32_t position; /* NONE at the end */
+    uint32_t steps;
+} open_walk;
+
+void open_walk_step(const lane *l, open_walk *walk);
+
+/* "GPU 0, stream 7", or a thread's name. To g_free(). */
+char *lane_owner_title(const trace *t, int kind, uint32_t owner);
+
+/* What a bar says: a kernel's short name, a frame's location, else the span's name. */
+string_id event_label(const trace *t, int kind, uint32_t event);

@@ -1,0 +1,78 @@
+// What the server's timeline, event and search views answer.
+
+export interface TimeWindow {
+  from_ns: number;
+  to_ns: number;
+}
+
+export type LaneKind = "stream" | "range" | "operator" | "call" | "overhead" | "frame";
+
+/** The arrays are the columns of its bars. A bar with a `count` above 1 stands for several events. */
+export interface Lane {
+  kind: LaneKind;
+  /** The stream or the thread. */
+  owner: number;
+  title: string;
+  rank: number;
+  /** From the rank's own clock to the axis. The bars have it already. */
+  offset_ns: number;
+  start_ns: number[];
+  dur_ns: number[];
+  name: number[];
+  event: number[];
+  count: number[];
+  depth?: number[];
+  busy?: number[];
+}
+
+export interface BarName {
+  name: string;
+  category: string | null;
+}
+
+export interface TimelineDocument extends TimeWindow {
+  extent: TimeWindow;
+  names: BarName[];
+  lanes: Lane[];
+  omitted_lanes: number;
+}
+
+export interface EventId {
+  kind: LaneKind;
+  event: number;
+}
+
+/** Its time is on its rank's own clock. */
+export interface EventReference extends EventId {
+  owner: number;
+  label: string;
+  start_ns: number;
+  dur_ns: number;
+}
+
+export interface EventDetails extends EventReference {
+  name: string;
+  lane: string;
+  rank: number;
+  step: number | null;
+  site: string | null;
+  stack: string[];
+  op: string | null;
+  shapes: string | null;
+  category?: string;
+  bytes?: number | null;
+  grid?: number[] | null;
+  block?: number[] | null;
+  delay_ns?: number;
+  activities?: number;
+  gpu_ns?: number;
+  /** An activity's call, or the first activities that a span launched. */
+  links: EventReference[];
+}
+
+export interface SearchResult {
+  count: number;
+  index: number | null;
+  hit: EventReference | null;
+  offset_ns?: number;
+}

@@ -1,0 +1,130 @@
+// Paints the lanes, the selection and its links.
+import { fitLabel } from "../../lib/canvas";
+import { categoryColor, LABEL_ON_COLOR, nameColor } from "../../lib/colors";
+import { token } from "../../lib/theme";
+import type { BarName, EventDetails, EventReference, TimeWindow } from "./documents";
+import { barBox, laneKey, type Box, type PlacedLane } from "./layout";
+import { positionOf, type Tick } from "./time-window";
+
+const LABEL_PADDING = 4;
+const NARROWEST_LABELLED = 28;
+const NARROWEST_SEPARATED = 4;
+const FAINTEST = 0.25;
+const HOST_OPACITY = 0.8;
+const UNMATCHED_OPACITY = 0.2;
+const LINKS_DRAWN = 24;
+const DOT_RADIUS = 2.5;
+
+export interface Scene {
+  placed: PlacedLane[];
+  names: BarName[];
+  view: TimeWindow;
+  ticks: Tick[];
+  width: number;
+  /** The part of the lanes that is scrolled into view. */
+  top: number;
+  height: number;
+  marked?: TimeWindow;
+  selected?: EventDetails;
+  /** Bars without this text in their names fade. */
+  highlight?: string;
+}
+
+type Context = CanvasRenderingContext2D;
+
+function drawBackground(context: Context, { placed, ticks, marked, view, ...scene }: Scene) {
+  if (marked) {
+    const x = Math.max(0, positionOf(marked.from_ns, view, scene.width));
+    const right = Math.min(scene.width, positionOf(marked.to_ns, view, scene.width));
+    context.fillStyle = token("--accent-soft");
+    context.fillRect(x, scene.top, Math.max(0, right - x), scene.height);
+  }
+  context.fillStyle = token("--grid");
+  for (const tick of ticks) context.fillRect(Math.round(tick.x), scene.top, 1, scene.height);
+  for (const place of placed) context.fillRect(0, place.top + place.height - 1, scene.width, 1);
+}
+
+function drawBar(context: Context, box: Box, color: string, label: string) {
+  context.fillStyle = color;
+  context.fillRect(box.x, box.y, box.width - (box.width > NARROWEST_SEPARATED ? 1 : 0), box.height);
+  if (box.width < NARROWEST_LABELLED) return;
+  context.fillStyle = LABEL_ON_COLOR;
+  const fitted = fitLabel(context, label, box.width - 2 * LABEL_PADDING);
+  context.fillText(fitted, box.x + LABEL_PADDING, box.y + box.height / 2 + 1);
+}
+
+function drawLane(context: Context, scene: Scene, place: PlacedLane, faded: boolean[]) {
+  const { lane } = place;
+  const background = token("--surface");
+  for (let bar = 0; bar < lane.start_ns.length; bar++) {
+    const box = barBox(place, bar, scene.view, scene.width);
+    if (box.width === 0 || box.x > scene.width) continue;
+    const { name, category } = scene.names[lane.name[bar]];
+    const isOne = lane.count[bar] === 1;
+    const color = category || !isOne ? categoryColor(category) : nameColor(name);
+    if (place.folded) {
+      context.globalAlpha = 1;
+      drawBar(context, box, background, "");
+    }
+    const opacity = lane.busy ? Math.max(FAINTEST, lane.busy[bar] / 100) : HOST_OPACITY;
+    context.globalAlpha = faded[lane.name[bar]] ? UNMATCHED_OPACITY : opacity;
+    drawBar(context, box, color, isOne ? name : "");
+  }
+  context.globalAlpha = 1;
+}
+
+/** Also for an event that is merged into a bar with others. */
+export function eventBox(scene: Scene, event: EventReference): Box | undefined {
+  const place = scene.placed.find(({ key }) => key === laneKey(event));
+  if (!place) return undefined;
+  const { lane } = place;
+  const from = event.start_ns + lane.offset_ns;
+  const own = lane.event.findIndex((id, bar) => id === event.event && lane.count[bar] === 1);
+  const around = lane.start_ns.findLastIndex(
+    (start, bar) => start <= from && from <= start + lane.dur_ns[bar],
+  );
+  const bar = own >= 0 ? own : around;
+  const y = bar < 0 ? place.barsTop : barBox(place, bar, scene.view, scene.width).y;
+  const onCanvas = (time: number) =>
+    Math.min(Math.max(positionOf(time, scene.view, scene.width), -scene.width), 2 * scene.width);
+  const x = onCanvas(from);
+  return { x, y, width: Math.max(2, onCanvas(from + event.dur_ns) - x), height: place.rowHeight - 1 };
+}
+
+function drawLink(context: Context, from: Box, to: Box) {
+  const [fromY, toY] = [from.y + from.height / 2, to.y + to.height / 2];
+  const middleY = (fromY + toY) / 2;
+  context.beginPath();
+  context.moveTo(from.x, fromY);
+  context.bezierCurveTo(from.x, middleY, to.x, middleY, to.x, toY);
+  context.stroke();
+  context.beginPath();
+  context.arc(to.x, toY, DOT_RADIUS, 0, 2 * Math.PI);
+  context.fill();
+}
+
+function drawSelection(context: Context, scene: Scene, selected: EventDetails) {
+  const box = eventBox(scene, selected);
+  if (!box) return;
+  context.strokeStyle = context.fillStyle = token("--text");
+  context.lineWidth = 2;
+  context.strokeRect(box.x, box.y, box.width, box.height);
+  context.lineWidth = 1;
+  for (const link of selected.links.slice(0, LINKS_DRAWN)) {
+    const linked = eventBox(scene, link);
+    if (linked) drawLink(context, box, linked);
+  }
+}
+
+export function drawScene(context: Context, scene: Scene): void {
+  context.translate(0, -scene.top);
+  drawBackground(context, scene);
+  const wanted = scene.highlight?.toLowerCase() ?? "";
+  const differs = scene.names.map(({ name }) => !name.toLowerCase().includes(wanted));
+  const faded = differs.includes(false) ? differs : [];
+  for (const place of scene.placed) {
+    const inView = place.top < scene.top + scene.height && place.top + place.height > scene.top;
+    if (inView) drawLane(context, scene, place, faded);
+  }
+  if (scene.selected) drawSelection(context, scene, scene.selected);
+}
