@@ -91,7 +91,7 @@ static void describe_span(json_t *out, json_t *links, const trace *t, span_kind 
     uint32_t thread = spans->thread[span];
     uint32_t process = t->threads.at[thread].process;
     int64_t start_ns = spans->start_ns[span];
-    trace_origin origin = trace_origin_at(t, thread, start_ns);
+    trace_origin origin = kind == SPAN_FRAME ? trace_origin_of_frame(t, span) : trace_origin_at(t, thread, start_ns);
     add_context(out, t, process, trace_step_at(t, process, start_ns), &origin);
     set_string(out, "name", t, spans->name[span]);
     set_string(out, "op", t, kind == SPAN_CALL ? operator_at(t, thread, start_ns) : 0);

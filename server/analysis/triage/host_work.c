@@ -175,7 +175,6 @@ string_id host_work_site(const trace *t, const host_work *work)
 {
     if (work->frame == NONE)
         return 0;
-    trace_origin origin =
-        trace_origin_at(t, work->thread, t->spans[SPAN_FRAME].start_ns[work->frame]);
+    trace_origin origin = trace_origin_of_frame(t, work->frame);
     return trace_displayed_site(t, &origin);
 }
