@@ -1,0 +1,122 @@
+// Each kind of finding with its fault planted, and a healthy twin that does not raise it.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { analyze, scratch, tableRows } from "../support/cli.mjs";
+import { SmallTrace, US } from "../support/small-trace.mjs";
+import { traceTexts } from "../support/synthetic-trace.mjs";
+
+function synthetic(options, keptRanks = Infinity) {
+  const texts = traceTexts({ steps: 10, ...options }).slice(0, keptRanks);
+  return scratch(Object.fromEntries(texts.map((text, rank) => [`rank${rank}.json`, text])));
+}
+
+const codesOf = (input) => analyze(input).findings.map((finding) => finding.code);
+const hintsOf = (input) => analyze(input).hints.map((hint) => hint.code);
+
+/** The finding, after checking that it is complete and that its link leads to rows. */
+function findingIn(input, code) {
+  const { findings, summary } = analyze(input);
+  const finding = findings.find((each) => each.code === code);
+  assert.ok(finding, `no ${code} among: ${findings.map((each) => each.code)}`);
+  assert.ok(finding.title && finding.evidence && finding.next_step);
+  assert.ok(finding.at_stake_ns === null || finding.at_stake_ns <= summary.span_ns);
+  const query = Object.entries(finding.query).filter(([key]) => !["at_ns", "until_ns"].includes(key));
+  assert.ok(tableRows(input, finding.table, Object.fromEntries(query)).length > 0);
+  return finding;
+}
+
+test("healthy runs raise nothing", () => {
+  for (const options of [{}, { ranks: 2 }, { graphs: true }, { annotations: "profiler", prefillSteps: 0 }, { seed: 7 }]) {
+    assert.deepEqual(codesOf(synthetic(options)), [], JSON.stringify(options));
+  }
+});
+
+const PLANTED = [
+  ["launch-bound", { hostBound: 6 }, /runs out of launches/],
+  ["host-bound", { hostGapUs: 900 }, /detokenize/, /detokenize/],
+  ["blocking-sync", { blockingSync: true }, /aten::item/, /\.py:\d+/],
+  ["pageable-copies", { pageableCopies: true }, /GB\/s/, /\.py:\d+/],
+  ["exposed-communication", { ranks: 2, exposedCommunication: true }, /all-reduce.*1 other GPU/s],
+  ["dominant-kernel", { dominantKernel: true }, /attention kernel/, /\.py:\d+/],
+  ["tiny-kernels", { tinyKernels: 40 }, /less than 5/, /\.py:\d+/],
+  ["missed-fusion", { missedFusion: true }, /RMSNorm \+ Quant/, /\.py:\d+/],
+  ["outlier-step", { outlierStep: 4 }, /Step 7 takes [34]\.\d times.*busy for/s],
+];
+
+for (const [code, fault, wording, site] of PLANTED) {
+  test(`${code} is found where it is planted`, () => {
+    const finding = findingIn(synthetic(fault), code);
+    assert.match(`${finding.title} ${finding.evidence}`, wording);
+    if (site) assert.match(finding.site, site);
+  });
+}
+
+test("a slow first step is called warm-up", () => {
+  assert.match(findingIn(synthetic({ warmUp: 4 }), "outlier-step").next_step, /warm-up/);
+});
+
+test("missing ranks come before any fault of the program", () => {
+  const codes = codesOf(synthetic({ ranks: 4, dominantKernel: true }, 2));
+  assert.equal(codes[0], "missing-ranks");
+  assert.ok(codes.includes("dominant-kernel"));
+});
+
+/** Twenty launches 100 us apart, whose kernels have many names; `keeps` says which were recorded. */
+function launches(keeps, trace = new SmallTrace()) {
+  for (let i = 0; i < 20; i++) {
+    trace.call("cudaLaunchKernel", 100 + i * 100, 2);
+    if (keeps(i)) trace.activity(`k${i}`, 105 + i * 100, 99);
+  }
+  return trace;
+}
+
+test("launches without kernels are a fault of the recording, not idle time", () => {
+  const lossy = launches((i) => i < 5 || i > 14).file();
+  assert.deepEqual(codesOf(lossy), ["launches-without-kernels"]);
+  assert.match(findingIn(lossy, "launches-without-kernels").title, /10 of 20/);
+  assert.deepEqual(codesOf(launches(() => true).file()), []);
+  const capture = new SmallTrace().call("cudaStreamBeginCapture", 90, 2).call("cudaStreamEndCapture", 1050, 2);
+  assert.deepEqual(codesOf(launches((i) => i >= 10, capture).file()), []);
+});
+
+test("a wait for an idle GPU means that work is missing", () => {
+  const trace = () => launches(() => true).kernel("late", 9100, 9105, 10);
+  assert.deepEqual(codesOf(trace().call("cudaDeviceSynchronize", 2010, 7000).file()), ["unrecorded-work"]);
+  assert.deepEqual(codesOf(trace().overhead("Buffer Flush", 2010, 7000).file()), []);
+  assert.deepEqual(codesOf(trace().file()), ["host-bound"]);
+});
+
+test("a wait that costs the GPU nothing is no finding", () => {
+  const trace = launches(() => true).call("cudaDeviceSynchronize", 2003, 102);
+  assert.deepEqual(codesOf(trace.kernel("next", 2106, 2109, 10).file()), []);
+});
+
+test("overlapped time is at stake once", () => {
+  const trace = launches(() => true)
+    .kernel("ncclKernel_AllReduce", 0, 1104, 2000, { stream: 8 })
+    .kernel("ncclKernel_AllReduce", 3, 2604, 1000, { stream: 9 });
+  const betweenKernels = 10;
+  assert.equal(findingIn(trace.file(), "exposed-communication").at_stake_ns, (1500 + betweenKernels) * US);
+});
+
+test("one stall is reported once, as its step, with the host's work", () => {
+  const trace = new SmallTrace();
+  for (let step = 0, time = 0; step < 8; step++) {
+    const stall = step === 4 ? 3000 : 0;
+    trace.range(`ProfilerStep#${step}`, time, 500 + stall);
+    if (stall) trace.frame("app/io.py(7): save_checkpoint", time, stall);
+    trace.kernel(`k${step}`, time + stall + 1, time + stall + 4, 496);
+    time += 500 + stall;
+  }
+  const file = trace.file();
+  assert.deepEqual(codesOf(file), ["outlier-step"]);
+  const { at_stake_ns, site } = findingIn(file, "outlier-step");
+  assert.deepEqual([at_stake_ns, site], [3000 * US, "app/io.py:7 save_checkpoint"]);
+});
+
+test("hints say which option would give more", () => {
+  assert.deepEqual(hintsOf(synthetic({})), []);
+  const bare = synthetic({ stacks: false, shapes: false, memory: false, annotations: "none" });
+  assert.deepEqual(hintsOf(bare), ["no-stacks", "no-steps", "no-shapes", "no-memory"]);
+  assert.deepEqual(hintsOf(synthetic({ graphs: true })), ["graphs-hide-sites"]);
+});
