@@ -15,7 +15,7 @@ const trace = new SmallTrace()
   .kernel("first_kernel", 0, 5, 395)
   .frame("app/data.py(31): load_batch", 390, 500)
   .kernel("</script><b>", 895, 900, 100);
-const { id } = (await server.upload(trace.file())).body;
+const { id } = await server.upload(trace.file());
 
 const settled = (page) => page.locator('.timeline[aria-busy="false"] canvas').waitFor();
 const selection = (page) => page.getByRole("region", { name: "Selection" });

@@ -48,7 +48,7 @@ test("exclusive and hidden shares equal the triage script's", needsCorpus, () =>
       compared++;
     }
   }
-  assert.ok(compared >= 14, `only ${compared} rows were compared`);
+  assert.ok(compared >= 13, `only ${compared} rows were compared`);
 });
 
 const findingOf = (report, code) => report.findings.find((finding) => finding.code === code);

@@ -80,20 +80,13 @@ json_t *query_at(json_t *query, int64_t from_ns, int64_t to_ns)
     return query;
 }
 
-/* Two recordings of one GPU are two devices of the trace. */
-static bool same_gpu(const trace *t, uint32_t a, uint32_t b)
-{
-    return a == b || (a != NONE && b != NONE && device_rank(t, a) == device_rank(t, b) &&
-                      t->devices.at[a].ordinal == t->devices.at[b].ordinal);
-}
-
 void propose(inquiry *q, uint32_t device, finding f)
 {
     for (guint i = 0; i < q->proposals->len; i++) {
         proposal *earlier = &g_array_index(q->proposals, proposal, i);
         if (strcmp(earlier->finding.code, f.code) != 0)
             continue;
-        earlier->other_gpus += !same_gpu(q->trace, earlier->last_device, device);
+        earlier->other_gpus += device != NONE && !same_gpu(q->trace, earlier->last_device, device);
         earlier->last_device = device;
         bool weightier = f.at_stake_ns > earlier->finding.at_stake_ns;
         json_decref(weightier ? earlier->finding.query : f.query);
