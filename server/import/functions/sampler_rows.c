@@ -72,18 +72,12 @@ static int is_blank(unsigned char c)
     return c == ' ';
 }
 
-/* `name` is where the row's name is put. */
-static bool parse_row(text line, GString *name, sampler_row *row)
+static bool parse_fields(text line, char separator, GString *name, sampler_row *row)
 {
     *row = (sampler_row){.name = g_string_truncate(name, 0)};
-    size_t at = 0;
-    while (at < line.size && !strchr(SEPARATORS, line.data[at]))
-        at++;
-    if (at == line.size)
-        return false;
     struct csv_parser parser;
     csv_init(&parser, 0);
-    csv_set_delim(&parser, (unsigned char)line.data[at]);
+    csv_set_delim(&parser, (unsigned char)separator);
     csv_set_space_func(&parser, is_blank);
     csv_set_blk_size(&parser, line.size + 1);
     csv_parse(&parser, line.data, line.size, take_field, NULL, row);
@@ -92,6 +86,15 @@ static bool parse_row(text line, GString *name, sampler_row *row)
     double number;
     return !row->malformed && row->fields == FIELD_COUNT && row->numbers[FIELD_SAMPLES] >= 0 &&
            row->numbers[FIELD_BYTES] >= 0 && !text_to_double(text_of(name->str), &number);
+}
+
+/* `name` is where the row's name is put. */
+static bool parse_row(text line, GString *name, sampler_row *row)
+{
+    for (const char *separator = SEPARATORS; *separator; separator++)
+        if (memchr(line.data, *separator, line.size) && parse_fields(line, *separator, name, row))
+            return true;
+    return false;
 }
 
 /* Spreadsheets save an empty row as its separators. */
