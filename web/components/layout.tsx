@@ -76,6 +76,14 @@ export function Facts({ facts }: { facts: [name: string, value: ComponentChildre
   );
 }
 
+/** The subject of a sentence. Kernels' names run to hundreds of characters, so it is cut short. */
+export function Subject({ name }: { name: string }) {
+  const longest = 56;
+  return (
+    <strong title={name}>{name.length > longest ? `${name.slice(0, longest - 1)}…` : name}</strong>
+  );
+}
+
 export function Badge({ tone, children }: { tone?: Tone; children: ComponentChildren }) {
   return <span class={tone ? `badge badge-${tone}` : "badge"}>{children}</span>;
 }

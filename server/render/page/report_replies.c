@@ -22,7 +22,7 @@ static const struct grouping {
     const char *table, *by;
 } groupings[] = {
     {"kernels", "category"}, {"kernels", "short_name"}, {"kernels", "op"},
-    {"kernels", "site"},     {"gaps", "host"},          {"ops", "shapes"},
+    {"kernels", "site"},     {"gaps", "host"},          {"ops", "shape"},
     {"ranges", "family"},    {"memory", "op"},          {"copies", "name"},
 };
 

@@ -7,13 +7,17 @@ import { token } from "../../lib/theme";
 
 export interface Series {
   label: string;
-  /** One for each x; null leaves a gap. */
+  /** One for each x; null where there is none. */
   values: (number | null)[];
   /** "line" by default. "steps" holds each value until the next and fills below. Bars of later
    * series are drawn over those of earlier ones. */
   kind?: "line" | "bars" | "points" | "steps";
   color?: string;
   dashed?: boolean;
+  /** A line breaks at a null, instead of joining its neighbours. */
+  gaps?: boolean;
+  /** A line has no dots on its points. */
+  bare?: boolean;
 }
 
 export interface Axis {
@@ -80,7 +84,11 @@ function seriesOptions(series: Series, index: number): uPlot.Series {
     case "points":
       return { ...common, paths: () => null, points: { show: true, size: 6, fill: color } };
     default:
-      return { ...common, spanGaps: true, points: { size: 5, fill: color } };
+      return {
+        ...common,
+        spanGaps: !series.gaps,
+        points: series.bare ? { show: false } : { size: 5, fill: color },
+      };
   }
 }
 

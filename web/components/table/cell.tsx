@@ -2,7 +2,7 @@
 import type { Column, Row } from "../../data/documents";
 import { formatCell } from "../../lib/format";
 import { Category } from "../layout";
-import { isShare, isText } from "./columns";
+import { fractionWidth, isShare, isText } from "./columns";
 import type { TableProps } from "./props";
 
 interface CellProps {
@@ -10,13 +10,42 @@ interface CellProps {
   column: Column;
   draw?: NonNullable<TableProps["cells"]>[string];
   href?: string;
+  /** The column's entry in fractionWidths(). */
+  fraction?: number;
 }
 
-function Value({ row, column }: CellProps) {
+/** "folder/file.py:12 function": the folders give way first, as the rest says more. */
+function SourceLine({ site }: { site: string }) {
+  const fileStart = site.lastIndexOf("/") + 1;
+  return (
+    <span class="source-line">
+      <span class="muted clip">{site.slice(0, fileStart)}</span>
+      <span class="clip">{site.slice(fileStart)}</span>
+    </span>
+  );
+}
+
+/** What the full name adds to a short one, which several kernels may share. */
+function restOfName({ row, column, draw }: CellProps): string {
+  const { name, short_name: short } = row;
+  if (draw || column.key !== "short_name" || typeof name !== "string") return "";
+  const start = name.indexOf(String(short));
+  return start < 0 ? name : name.slice(start + String(short).length);
+}
+
+function Value({ row, column, fraction }: CellProps) {
   const value = row[column.key];
   const text = formatCell(value, column.type);
   if (value === null || value === undefined) return <span class="muted">{text}</span>;
   if (column.key === "category") return <Category name={text} />;
+  if (column.key === "site") return <SourceLine site={text} />;
+  if (fraction) {
+    return (
+      <span style={{ marginRight: `${Math.max(0, fraction - fractionWidth(text))}ch` }}>
+        {text}
+      </span>
+    );
+  }
   if (!isShare(column)) return <>{text}</>;
   const width = `${Math.min(Math.max(Number(value), 0), 100)}%`;
   return (
@@ -39,6 +68,7 @@ function fullText({ row, column }: CellProps): string | undefined {
 
 export function Cell(props: CellProps) {
   const { row, column, draw, href } = props;
+  const rest = restOfName(props);
   const content = draw ? draw(row) : <Value {...props} />;
   return (
     <div role="gridcell" class={isText(column) ? "cell" : "cell numeric"} title={fullText(props)}>
@@ -49,6 +79,7 @@ export function Cell(props: CellProps) {
       ) : (
         content
       )}
+      {rest && <span class="rest-of-name">{rest}</span>}
     </div>
   );
 }

@@ -1,5 +1,5 @@
 // Which columns show, and how wide each is.
-import type { Column, Row } from "../../data/documents";
+import type { Column, Row, TableDocument } from "../../data/documents";
 import { canvasFont } from "../../lib/canvas";
 import { formatCell } from "../../lib/format";
 import type { TableProps } from "./props";
@@ -7,13 +7,17 @@ import type { TableProps } from "./props";
 const FONT_SIZE = 13;
 const CELL_PADDING = 22;
 const SORT_MARK = 12;
-const SHARE_BAR = 48;
+const SHARE_BAR = 56;
 const SWATCH = 15;
 const SAMPLED_ROWS = 60;
 const LONGEST_MEASURED = 120;
+/** So that one very long name does not take all the room. */
+const WIDEST = 480;
 /** Text may be clipped to this before the table scrolls sideways; a row's name keeps more. */
 const CLIPPED_TEXT = 130;
 const CLIPPED_NAME = 220;
+
+const sampleOf = (rows: Row[]) => [...rows.slice(0, SAMPLED_ROWS), ...rows.slice(-1)];
 
 export const isText = (column: Column) => column.type === "text" || column.type === "list";
 
@@ -21,21 +25,47 @@ export const isText = (column: Column) => column.type === "text" || column.type 
 export const isShare = (column: Column) =>
   column.type === "percent" && !/change|delta|error|noise/.test(column.key);
 
+/** The keys of columns with no value in any row. None are known until every row is at hand. */
+export function blankKeys({ columns, rows, total }: TableDocument): string[] {
+  if (rows.length === 0 || rows.length < total) return [];
+  const keys = columns.map((column) => column.key);
+  return keys.filter((key) => rows.every((row) => row[key] === null));
+}
+
 /** The columns of the first view, and the rest. */
 export function splitColumns(
   all: Column[],
-  { columns: chosen, hide = [] }: Pick<TableProps, "columns" | "hide">,
+  { columns: chosen, hide = [], cells = {} }: Pick<TableProps, "columns" | "hide" | "cells">,
+  blank: string[],
 ): [first: Column[], details: Column[]] {
   const offered = all.filter((column) => !hide.includes(column.key));
   const hasShortName = offered.some((column) => column.key === "short_name" && !column.detail);
-  const first = chosen
+  const wanted = chosen
     ? chosen.flatMap((key) => offered.filter((column) => column.key === key))
     : offered.filter((column) => !column.detail && !(hasShortName && column.key === "name"));
+  const first = wanted.filter(({ key }) => !blank.includes(key) || key in cells);
   return [first, offered.filter((column) => !first.includes(column))];
 }
 
 /** The column that names a row. */
-export const nameColumn = (columns: Column[]) => columns.find(isText) ?? columns[0];
+export function nameColumn(columns: Column[]): Column {
+  const named = columns.find(({ key }) => key === "short_name" || key === "name");
+  return named ?? columns.find(isText) ?? columns[0];
+}
+
+/** How far a figure runs past its units, in digits' widths; the point is half as wide. */
+export function fractionWidth(figure: string): number {
+  const fraction = /\.\d+$/.exec(figure);
+  return fraction ? fraction[0].length - 1 / 2 : 0;
+}
+
+/** By column key, the room that plain numbers leave after their units, so that their points align. */
+export function fractionWidths(columns: Column[], rows: Row[]): Record<string, number> {
+  const widest = ({ key }: Column) =>
+    Math.max(0, ...sampleOf(rows).map((row) => fractionWidth(formatCell(row[key], "number"))));
+  const numbers = columns.filter((column) => column.type === "number");
+  return Object.fromEntries(numbers.map((column) => [column.key, widest(column)]));
+}
 
 const ruler = document.createElement("canvas").getContext("2d");
 
@@ -45,7 +75,10 @@ function textWidth(text: string): number {
 }
 
 function naturalWidth(column: Column, rows: Row[]): number {
-  const cells = rows.map((row) => textWidth(formatCell(row[column.key], column.type)));
+  const fraction = fractionWidths([column], rows)[column.key] ?? 0;
+  const cells = rows
+    .map((row) => formatCell(row[column.key], column.type))
+    .map((text) => textWidth(text) + Math.max(0, fraction - fractionWidth(text)) * textWidth("0"));
   const extra = (isShare(column) ? SHARE_BAR : 0) + (column.key === "category" ? SWATCH : 0);
   const content = Math.max(Math.max(0, ...cells) + extra, textWidth(column.title) + SORT_MARK);
   return Math.ceil(content + CELL_PADDING);
@@ -54,10 +87,10 @@ function naturalWidth(column: Column, rows: Row[]): number {
 /** A CSS grid template in which figures keep their width and text shares the rest, by need. */
 export function gridTemplate(columns: Column[], rows: Row[], widths: TableProps["widths"] = {}) {
   if (ruler) ruler.font = canvasFont(FONT_SIZE);
-  const sample = [...rows.slice(0, SAMPLED_ROWS), ...rows.slice(-1)];
+  const sample = sampleOf(rows);
   const name = nameColumn(columns);
   const tracks = columns.map((column) => {
-    const natural = widths[column.key] ?? naturalWidth(column, sample);
+    const natural = widths[column.key] ?? Math.min(naturalWidth(column, sample), WIDEST);
     const clipped = column === name ? CLIPPED_NAME : CLIPPED_TEXT;
     const least = isText(column) && !widths[column.key] ? Math.min(natural, clipped) : natural;
     return { least, natural, stretches: least < natural };

@@ -3,7 +3,7 @@ import { useEffect, useId, useLayoutEffect, useMemo, useRef, useState } from "pr
 import type { Column, Row, TableDocument } from "../../data/documents";
 import { navigate } from "../../lib/route";
 import { Cell } from "./cell";
-import { gridTemplate, isText, nameColumn } from "./columns";
+import { fractionWidths, gridTemplate, isText, nameColumn } from "./columns";
 import type { TableProps } from "./props";
 import type { Rows } from "./rows";
 
@@ -65,12 +65,13 @@ function activate(row: Row | undefined, { onSelect, rowHref, onOpen }: GridProps
 interface BodyRowProps extends Pick<GridProps, "options" | "columns"> {
   row: Row;
   index: number;
+  fractions: Record<string, number>;
   /** Set on the row that the keyboard is on. */
   id?: string;
   onClick: () => void;
 }
 
-function BodyRow({ row, index, id, columns, options, onClick }: BodyRowProps) {
+function BodyRow({ row, index, id, columns, fractions, options, onClick }: BodyRowProps) {
   const target = options.rowHref?.(row);
   const linked = nameColumn(columns);
   function click(event: MouseEvent) {
@@ -92,6 +93,7 @@ function BodyRow({ row, index, id, columns, options, onClick }: BodyRowProps) {
           key={column.key}
           row={row}
           column={column}
+          fraction={fractions[column.key]}
           draw={options.cells?.[column.key]}
           href={column === linked ? target : undefined}
         />
@@ -137,6 +139,7 @@ export function Grid({ options, table, rows, columns, question, sort, onSort }: 
     : -1;
   const keys = columns.map((column) => column.key).join();
   const template = useMemo(() => gridTemplate(columns, table.rows, options.widths), [table, keys]);
+  const fractions = useMemo(() => fractionWidths(columns, table.rows), [table, keys]);
 
   useEffect(() => void (options.preview || rows.need(first, end)));
   useLayoutEffect(() => {
@@ -165,7 +168,9 @@ export function Grid({ options, table, rows, columns, question, sort, onSort }: 
       setCursor(index);
       activate(row, options);
     };
-    return row && <BodyRow key={index} {...{ row, index, id, columns, options, onClick }} />;
+    return (
+      row && <BodyRow key={index} {...{ row, index, id, columns, fractions, options, onClick }} />
+    );
   });
 
   return (

@@ -1,6 +1,6 @@
 // The one table. It draws any table document, and keeps its sort and filter in the URL.
 import "./table.css";
-import { useState } from "preact/hooks";
+import { useMemo, useRef, useState } from "preact/hooks";
 import type { Column, Row } from "../../data/documents";
 import { useAction } from "../../data/resource";
 import { formatCount, formatPlural } from "../../lib/format";
@@ -10,7 +10,7 @@ import { downloadText } from "../../lib/save";
 import { CopyButton, SearchBox } from "../controls";
 import { Icon } from "../icon";
 import { Empty, Loading, Problem, Sentence } from "../states";
-import { splitColumns } from "./columns";
+import { blankKeys, splitColumns } from "./columns";
 import { Grid, MOST_ROWS } from "./grid";
 import type { TableProps } from "./props";
 import { RowDialog } from "./row-dialog";
@@ -29,6 +29,14 @@ function useTableState(id: string): [Record<string, string>, (changes: Query) =>
     setParams(Object.fromEntries(prefixed), { replace: true });
   }
   return [state, change];
+}
+
+/** As of the unfiltered table, so that columns do not come and go while the reader types. */
+function useBlankKeys({ data, loading }: Rows, isFiltered: boolean): string[] {
+  const keys = useRef<string[]>([]);
+  const latest = useMemo(() => (data ? blankKeys(data) : []), [data]);
+  if (!isFiltered && !loading) keys.current = latest;
+  return keys.current.filter((key) => latest.includes(key) || data?.total === 0);
 }
 
 function Exports({ id, rows, columns }: { id: string; rows: Rows; columns: Column[] }) {
@@ -75,7 +83,8 @@ export function Table<R = Row>(props: TableProps<R>) {
   const question = withQuery(path, arrangement);
   const rows = useRows(question, held, preview);
   const table = rows.data;
-  const [first, details] = splitColumns(table?.columns ?? [], options);
+  const blank = useBlankKeys(rows, Boolean(arrangement.q));
+  const [first, details] = splitColumns(table?.columns ?? [], options, blank);
   const columns = detail ? [...first, ...details] : first;
   const hasRows = table !== undefined && table.total > 0;
   const sort = splitQuery(question)[1].get("sort") ?? "";

@@ -2,7 +2,7 @@
 import "./kernel.css";
 import { Chart } from "../../components/charts/chart";
 import { CodeBlock } from "../../components/code-block";
-import { Card, Cards, Category, Panel } from "../../components/layout";
+import { Badge, Card, Cards, Category, Panel, Subject } from "../../components/layout";
 import { Loaded } from "../../components/states";
 import { Table } from "../../components/table";
 import type { TableDocument } from "../../data/documents";
@@ -21,6 +21,7 @@ import { Callers, type Caller } from "./callers";
 const SHAPES_IN_VIEW = 8;
 
 interface KernelView extends KernelRow {
+  full_name: string | null;
   histogram: { edges_ns: number[]; launches: number[] };
   shapes: TableDocument;
   callers: Caller[];
@@ -61,12 +62,12 @@ function Kernel({ report, kernel }: Pick<TabProps, "report"> & { kernel: KernelV
     <>
       <div class="row">
         <p class="headline">
-          <strong>{kernel.short_name}</strong> takes {formatPercent(kernel.share)} of the GPU time,
+          <Subject name={kernel.short_name} /> takes {formatPercent(kernel.share)} of the GPU time,
           in {formatPlural(kernel.launches ?? 0, "launch", "launches")}.
         </p>
-        <span class="badge">
+        <Badge>
           <Category name={kernel.category} />
-        </span>
+        </Badge>
         <div class="row push-right">
           {timeline && (
             <a class="button" href={timeline}>
@@ -78,7 +79,7 @@ function Kernel({ report, kernel }: Pick<TabProps, "report"> & { kernel: KernelV
           </a>
         </div>
       </div>
-      <CodeBlock text={kernel.name} />
+      <CodeBlock text={kernel.full_name ?? kernel.name} />
       <Figures kernel={kernel} />
       <div class="columns">
         <Panel title="Durations" about="launches by how long they took">

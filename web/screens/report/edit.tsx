@@ -56,7 +56,7 @@ export function EditDialog({ report, onClose }: DialogProps) {
           <textarea name="labels" rows={3} placeholder="gpu:H100" defaultValue={before.labels} />
         </label>
         <label>
-          Notes
+          Notes, in Markdown
           <textarea name="notes" rows={4} defaultValue={before.notes} />
         </label>
       </Form>

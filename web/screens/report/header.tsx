@@ -9,6 +9,8 @@ import { exportPath, filePath, reportPath } from "../../data/paths";
 import { source } from "../../data/source";
 import { formatBytes, formatDate, formatPlural } from "../../lib/format";
 import { href } from "../../lib/route";
+import { Notes } from "../engine/notes";
+import { traceDetails } from "../trace/details";
 import { DeleteDialog, EditDialog } from "./edit";
 import type { Scope } from "./scope";
 import { Tags } from "./tags";
@@ -38,7 +40,7 @@ function Download({ path, name, about }: { path: string; name: string; about?: s
 function Downloads({ report, scope }: HeaderProps) {
   const { id, originals = [] } = report;
   const canExport = report.status === "ready" && !report.expired;
-  const exports = canExport ? [...new Set([PAGE_EXPORT, ...report.exports])] : [];
+  const exports = canExport ? report.exports : [];
   return (
     <Menu title="Download">
       {exports.map((name) => (
@@ -80,7 +82,11 @@ function Origin({ report }: { report: ReportDocument }) {
   const { created, files = [] } = report;
   const names = files.map((file) => file.name);
   const size = files.reduce((sum, file) => sum + file.size_bytes, 0);
+  const { framework, model, devices } = traceDetails(report);
   const facts = [
+    model,
+    framework,
+    ...new Set(devices.map((device) => device.name)),
     created && formatDate(created),
     files.length === 1 && names[0] !== report.name && names[0],
     files.length > 1 && formatPlural(files.length, "file"),
@@ -110,7 +116,11 @@ export function ReportHeader({ report, scope }: HeaderProps) {
         <Tags report={report} />
         <Origin report={report} />
       </div>
-      {report.notes && <p class="report-notes">{report.notes}</p>}
+      {report.notes && (
+        <div class="report-notes" tabIndex={0}>
+          <Notes markdown={report.notes} />
+        </div>
+      )}
     </header>
   );
 }

@@ -11,6 +11,7 @@ export const isPending = ({ status }: ReportEntry) => status === "queued" || sta
 
 interface TimeSummary {
   gpu_ns?: number | null;
+  latency_ns?: number | null;
   category_ns?: Record<string, number>;
 }
 
@@ -27,15 +28,17 @@ function Figure({ report }: { report: ReportEntry }) {
         <Badge tone="bad">failed</Badge>
       </span>
     );
-  const { gpu_ns: gpuNs, category_ns: categories = {} } = (report.summary ?? {}) as TimeSummary;
-  if (!gpuNs) return null;
-  const parts = Object.entries(categories)
+  const summary = (report.summary ?? {}) as TimeSummary;
+  const timeNs = summary.gpu_ns || summary.latency_ns;
+  if (!timeNs) return null;
+  const parts = Object.entries(summary.category_ns ?? {})
     .map(([label, value]) => ({ label, value, color: categoryColor(label) }))
     .sort((a, b) => b.value - a.value);
   return (
     <>
       <span class="figure">
-        <strong>{formatDuration(gpuNs)}</strong> <span class="muted">GPU time</span>
+        <strong>{formatDuration(timeNs)}</strong>{" "}
+        <span class="muted">{summary.gpu_ns ? "GPU time" : "an inference"}</span>
       </span>
       {parts.length > 0 && <StackedBar parts={parts} format={formatDuration} small />}
     </>

@@ -3,9 +3,9 @@ import { CodeBlock } from "../../components/code-block";
 import { Empty } from "../../components/states";
 import { useCanWrite, useNeedsToken } from "../../data/access";
 
-const RECORDING = `with torch.profiler.profile(with_stack=True, record_shapes=True) as profiler:
+const RECORDING = `with torch.profiler.profile(with_stack=True, record_shapes=True) as prof:
     run_a_few_steps()
-profiler.export_chrome_trace("trace.json.gz")`;
+prof.export_chrome_trace("trace.json.gz")`;
 
 export function Welcome() {
   const canDrop = useCanWrite();

@@ -9,6 +9,7 @@ export interface Device {
 
 export interface TraceDetails {
   framework?: string | null;
+  model?: string | null;
   devices: Device[];
   /** The lowest rank's busiest device. */
   default?: Device | null;

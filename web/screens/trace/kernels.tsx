@@ -1,5 +1,6 @@
 // The kernels tab: what ran, and for how long.
 import { StackedBar, type Part } from "../../components/charts/bars";
+import { Category, Subject } from "../../components/layout";
 import type { Row } from "../../data/documents";
 import { viewPath } from "../../data/paths";
 import { source } from "../../data/source";
@@ -47,7 +48,7 @@ function Headline(tab: TabProps) {
   const together = formatPercent(sumOf(leaders.rows, (row) => row.share));
   return (
     <p class="headline">
-      <strong>{first.short_name}</strong> takes {formatPercent(first.share)} of the GPU time
+      <Subject name={first.short_name} /> takes {formatPercent(first.share)} of the GPU time
       {leaders.total > LEADING_KERNELS &&
         `, and the first ${LEADING_KERNELS} of ${formatPlural(leaders.total + (leaders.left_out ?? 0), "kernel")} take ${together}`}
       .
@@ -60,8 +61,10 @@ function Kernels(tab: TabProps) {
   const [by] = useParam("kernels.by");
   function rowHref(row: Row) {
     if (!by || by === "name") return kernelLink(tab, row);
-    return row[by] ? filteredKernels(tab, row[by]) : undefined;
+    return row[by] ? filteredKernels(tab, row.name) : undefined;
   }
+  const cells =
+    by === "category" ? { name: (row: Row) => <Category name={String(row.name)} /> } : {};
   return (
     <>
       <Headline {...tab} />
@@ -70,7 +73,7 @@ function Kernels(tab: TabProps) {
       )}
       <GroupedTable
         {...tab}
-        spec={{ name: "kernels", title: "Kernels", groupings: GROUPINGS, rowHref }}
+        spec={{ name: "kernels", title: "Kernels", groupings: GROUPINGS, rowHref, cells }}
       />
     </>
   );

@@ -1,6 +1,6 @@
 // The host's side: operators, annotated ranges, and the kernel sequences that repeat.
 import { BarList } from "../../components/charts/bars";
-import { Panel } from "../../components/layout";
+import { Panel, Subject } from "../../components/layout";
 import { seriesColor } from "../../lib/colors";
 import { formatDuration } from "../../lib/format";
 import type { ReportTab, TabProps } from "../report/tab";
@@ -22,7 +22,7 @@ const SPECS: TableSpec[] = [
     title: "Operators",
     groupings: [
       { value: "", title: "Name" },
-      { value: "shapes", title: "Name and input shapes" },
+      { value: "shape", title: "Name and input shapes" },
     ],
   },
   {
@@ -58,7 +58,7 @@ function Operators(tab: TabProps) {
           <p class="headline">
             {sides.map(({ parts: [first], claim }) => (
               <span key={claim}>
-                <strong>{first.label}</strong> {claim}, {formatDuration(first.value)}.{" "}
+                <Subject name={first.label} /> {claim}, {formatDuration(first.value)}.{" "}
               </span>
             ))}
           </p>

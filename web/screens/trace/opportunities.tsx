@@ -1,6 +1,6 @@
 // Kernels worth fusing, and kernels worth overlapping.
 import { BarList } from "../../components/charts/bars";
-import { Panel } from "../../components/layout";
+import { Panel, Subject } from "../../components/layout";
 import { categoryColor, seriesColor } from "../../lib/colors";
 import { formatDuration, formatPercent } from "../../lib/format";
 import { stageTitle } from "../report/scope-bar";
@@ -45,7 +45,7 @@ function Headline({ fusion, overlap }: { fusion?: FusionRow; overlap?: OverlapRo
       )}
       {overlap && (
         <>
-          <strong>{inStage(overlap.short_name, overlap.stage)}</strong> runs with nothing beside it
+          <Subject name={inStage(overlap.short_name, overlap.stage)} /> runs with nothing beside it
           for {formatDuration(overlap.exclusive_ns)}.
         </>
       )}

@@ -1,7 +1,7 @@
 // The first view of a trace: the answer, what to fix, and where the time went.
 import { BarList, StackedBar } from "../../components/charts/bars";
 import { Card, Cards, Panel } from "../../components/layout";
-import { Empty, Loading } from "../../components/states";
+import { Empty } from "../../components/states";
 import { Table } from "../../components/table";
 import { tablePath } from "../../data/paths";
 import {
@@ -73,12 +73,12 @@ function Figures({ time, ...tab }: TabProps & { time?: DeviceTime }) {
 
 function WhereTimeWent({ time, ...tab }: TabProps & { time?: DeviceTime }) {
   const categories = useCategories(tab);
+  if (!categories) return null;
   return (
     <Panel title="Where the time went">
-      {!categories && <Loading />}
-      {categories?.length === 0 && <Empty title="No GPU work in this scope" />}
+      {categories.length === 0 && <Empty title="No GPU work in this scope" />}
       {time && <StackedBar parts={partsOfSpan(time)} format={formatDuration} />}
-      {categories && categories.length > 0 && (
+      {categories.length > 0 && (
         <>
           <h3 class="muted">GPU time by category</h3>
           <BarList parts={categories} format={formatDuration} />
@@ -117,6 +117,12 @@ function Overview(tab: TabProps) {
   const hasGpuWork = report.tables.includes("kernels") && report.summary.activity_count !== 0;
   const isNarrowed = Object.keys(scope).length > 0;
   const count = formatPlural(report.findings.length, "finding");
+  const pictures = (
+    <>
+      {hasGpuWork && <WhereTimeWent {...tab} time={time} />}
+      <StepsPanel {...tab} />
+    </>
+  );
   return (
     <>
       <p class="headline">
@@ -124,18 +130,19 @@ function Overview(tab: TabProps) {
         {report.headline}
       </p>
       <Figures {...tab} time={time} />
-      <div class="columns">
-        {report.findings.length > 0 && (
+      {report.findings.length === 0 ? (
+        <div class="columns">{pictures}</div>
+      ) : (
+        <div class="columns">
           <Panel
             title="What to look at"
             about={isNarrowed ? `${count} in the whole report` : count}
           >
             <FindingList report={report} />
           </Panel>
-        )}
-        {hasGpuWork && <WhereTimeWent {...tab} time={time} />}
-      </div>
-      <StepsPanel {...tab} />
+          <div class="stack fill">{pictures}</div>
+        </div>
+      )}
       <TopRows {...tab} />
       <Hints hints={report.hints} />
     </>

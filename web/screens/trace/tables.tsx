@@ -23,7 +23,7 @@ export function sumOf<R>(rows: R[], figure: (row: R) => number | null): number {
   return rows.reduce((sum, row) => sum + (figure(row) ?? 0), 0);
 }
 
-export interface TableSpec extends Pick<TableProps, "rowHref" | "columns"> {
+export interface TableSpec extends Pick<TableProps, "rowHref" | "columns" | "cells"> {
   name: string;
   title: string;
   /** Values of `by`; "" is the table's own grouping. */
