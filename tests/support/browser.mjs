@@ -1,7 +1,9 @@
 // Headless Chromium for tests. One browser serves a whole test file.
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
 import { chromium } from "playwright-core";
 
 const PROGRAM_NAMES = ["chromium", "chromium-browser", "google-chrome"];
@@ -14,6 +16,7 @@ const FLAGS = [
   "--disable-sync",
 ];
 const WAIT_LIMIT_MS = 30_000;
+const POLL_MS = 20;
 
 function findChromium() {
   const folders = process.env.PATH.split(path.delimiter);
@@ -61,4 +64,26 @@ export async function columnText(table, title) {
   assert.ok(titles.includes(title), `no column "${title}" among ${titles.join(", ")}`);
   const position = titles.indexOf(title) + 1;
   return table.locator(`[role="gridcell"]:nth-child(${position})`).allTextContents();
+}
+
+/** Drops files or folders from the disk on the page, as a file manager would. */
+export async function dropOn(page, paths) {
+  const session = await page.context().newCDPSession(page);
+  const data = { items: [], files: paths, dragOperationsMask: 1 };
+  for (const type of ["dragEnter", "dragOver", "drop"]) {
+    await session.send("Input.dispatchDragEvent", { type, x: 300, y: 300, data });
+  }
+}
+
+/** The text of the file that clicking `control` downloads. */
+export async function downloadedText(page, control) {
+  const [download] = await Promise.all([page.waitForEvent("download"), control.click()]);
+  return readFileSync(await download.path(), "utf8");
+}
+
+/** Waits until `read()` gives `expected`, for what the page shows after a request or a pause. */
+export async function shows(read, expected) {
+  const deadline = Date.now() + WAIT_LIMIT_MS;
+  while (Date.now() < deadline && !isDeepStrictEqual(await read(), expected)) await sleep(POLL_MS);
+  assert.deepEqual(await read(), expected);
 }

@@ -64,7 +64,7 @@ function Kernels(tab: TabProps) {
     return row[by] ? filteredKernels(tab, row.name) : undefined;
   }
   const cells =
-    by === "category" ? { name: (row: Row) => <Category name={String(row.name)} /> } : {};
+    by === "category" ? { name: (row: Row) => <Category name={String(row.name)} /> } : undefined;
   return (
     <>
       <Headline {...tab} />
