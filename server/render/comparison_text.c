@@ -5,7 +5,7 @@
 
 static const column cause_columns[] = {
     {"label", "Cause", COLUMN_TEXT},
-    {"delta_ns", "Change", COLUMN_DURATION},
+    {"change", "Change", COLUMN_TEXT},
     {"detail", "How", COLUMN_TEXT},
     {"site", "Source line", COLUMN_TEXT},
 };
@@ -24,13 +24,22 @@ static void write_section(const char *title, const table *rows, output_format fo
     render_table(rows, format, out);
 }
 
-static void write_objects(const char *title, table *rows, const json_t *objects,
-                          output_format format, GString *out)
+static void write_causes(const json_t *causes, output_format format, GString *out)
 {
-    for (size_t i = 0; i < json_array_size(objects); i++)
-        table_add_object(rows, json_array_get(objects, i));
-    write_section(title, rows, format, out);
-    table_free(rows);
+    g_autoptr(table) rows = TABLE_NEW("causes", cause_columns);
+    for (size_t i = 0; i < json_array_size(causes); i++) {
+        const json_t *cause = json_array_get(causes, i);
+        TABLE_ADD(rows, cell_borrowed(json_get_text(cause, "label")), cell_text(format_change(json_get_int(cause, "delta_ns")).text), cell_borrowed(json_get_text(cause, "detail")), cell_borrowed(json_get_text(cause, "site")));
+    }
+    write_section("causes", rows, format, out);
+}
+
+static void write_differences(const json_t *differences, output_format format, GString *out)
+{
+    g_autoptr(table) rows = TABLE_NEW("differences", difference_columns);
+    for (size_t i = 0; i < json_array_size(differences); i++)
+        table_add_object(rows, json_array_get(differences, i));
+    write_section("what differs between the runs", rows, format, out);
 }
 
 static void write_verdict(const comparison *c, const char *base, const char *changed,
@@ -68,10 +77,9 @@ static void write_story(comparison *c, output_format format, GString *out)
             table_slice(c->parts[i].rows, 0, SHOWN_ROWS);
     }
     g_autoptr(json_t) document = comparison_to_json(c);
-    write_objects("causes", TABLE_NEW("causes", cause_columns), json_object_get(document, "causes"),
+    write_causes(json_object_get(document, "causes"),
                   format, out);
-    write_objects("what differs between the runs", TABLE_NEW("differences", difference_columns),
-                  json_object_get(document, "differences"), format, out);
+    write_differences(json_object_get(document, "differences"), format, out);
     for (size_t i = c->part_count; i-- > 0;) {
         if (c->parts[i].rows)
             write_section(table_name(c->parts[i].rows), c->parts[i].rows, format, out);

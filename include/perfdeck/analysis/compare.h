@@ -14,6 +14,8 @@ typedef enum comparison_verdict {
 
 const char *comparison_verdict_name(comparison_verdict verdict);
 
+formatted format_change(int64_t delta_ns); /* +610 us */
+
 /* What one comparer found. It starts inconclusive, with unknown figures and empty members. */
 typedef struct comparison_part {
     const char *kind;

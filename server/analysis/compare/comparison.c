@@ -30,6 +30,13 @@ const char *comparison_verdict_name(comparison_verdict verdict)
     return names[verdict];
 }
 
+formatted format_change(int64_t delta_ns)
+{
+    formatted out;
+    g_snprintf(out.text, sizeof out.text, "%s%s", delta_ns > 0 ? "+" : "", format_duration(delta_ns).text);
+    return out;
+}
+
 json_t *comparison_add_cause(comparison_part *part, const char *kind, const char *name,
                              const char *site, int64_t delta_ns)
 {

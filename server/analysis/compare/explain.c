@@ -11,6 +11,7 @@
 #define MOST_POOLED_CAUSES 4
 static const double LEAST_CAUSE_SHARE = 0.03; /* of the largest */
 static const double SAME_WITHIN = 0.02;
+static const double NOISE_WITHIN = 0.1; /* for a change of speed that is not certain */
 
 static const column kernel_columns[] = {
     {"name", "Name", COLUMN_TEXT, true},
@@ -108,7 +109,8 @@ static const char *change_word(const step_changes *c, const owner_change *change
     if (change->renamed)
         return "renamed";
     double effect_ns = k.by_launches ? k.from_launches_ns : k.from_speed_ns;
-    if (fabs(effect_ns) <= SAME_WITHIN * change_entry(c, change, SIDE_BASE)->run_ns)
+    double tolerance = k.by_launches || change->certain ? SAME_WITHIN : NOISE_WITHIN;
+    if (fabs(effect_ns) <= tolerance * change_entry(c, change, SIDE_BASE)->run_ns)
         return "same";
     if (k.by_launches)
         return effect_ns > 0 ? "more launches" : "fewer launches";
@@ -124,7 +126,8 @@ static cell launches_cell(double launches)
 static void add_kernel_row(explainer *e, const owner_change *change, const trace_kernel *kernel)
 {
     const step_changes *c = e->changes;
-    const trace *t = c->accounts[change_side(change)]->trace;
+    const step_account *account = c->accounts[change_side(change)];
+    const trace *t = account->trace;
     kernel_effects k = effects_of(c, change);
     int64_t base_ns = llround(change_entry(c, change, SIDE_BASE)->run_ns);
     int64_t new_ns = llround(change_entry(c, change, SIDE_NEW)->run_ns);
@@ -135,7 +138,7 @@ static void add_kernel_row(explainer *e, const owner_change *change, const trace
         change->renamed ? account_name(c->accounts[SIDE_BASE], change->owners[SIDE_BASE]) : NULL;
     TABLE_ADD(
         e->out->rows, cell_borrowed(trace_string(t, kernel->name)),
-        cell_borrowed(trace_string(t, kernel->short_name)),
+        cell_borrowed(account_label(account, change->owners[change_side(change)])),
         cell_borrowed(trace_string(t, kernel->category)),
         cell_borrowed(reshaped && g_str_equal(word, "same") ? "new shape" : word),
         cell_int(base_ns), cell_int(new_ns), cell_int(new_ns - base_ns),
@@ -193,6 +196,11 @@ static char *kernel_detail(const explainer *e, const owner_change *change)
     return g_string_free(detail, false);
 }
 
+static char *idle_detail(const step_changes *c, const owner_change *change)
+{
+    return g_strdup_printf("%s → %s", format_duration(llround(change_entry(c, change, SIDE_BASE)->ns)).text, format_duration(llround(change_entry(c, change, SIDE_NEW)->ns)).text);
+}
+
 static const char *category_of(const step_account *account, uint32_t owner)
 {
     const trace_kernel *kernel = account_kernel(account, owner);
@@ -218,11 +226,11 @@ static void add_named_cause(explainer *e, const owner_change *change)
                         json_integer(llround(change_entry(c, change, SIDE_BASE)->ns)));
     json_object_set_new(cause, "new_ns",
                         json_integer(llround(change_entry(c, change, SIDE_NEW)->ns)));
+    g_autofree char *detail = kind == OWNER_IDLE ? idle_detail(c, change) : kernel_detail(e, change);
+    json_object_set_new(cause, "detail", json_text(detail));
     if (kind == OWNER_IDLE)
         return;
-    g_autofree char *detail = kernel_detail(e, change);
     json_object_set_new(cause, "change", json_string(change_word(c, change)));
-    json_object_set_new(cause, "detail", json_text(detail));
     json_object_set_new(cause, "guess", json_boolean(change->renamed));
 }
 

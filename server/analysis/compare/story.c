@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 #define HEADLINE_CAUSES 3
-#define LONGEST_LABEL 48                        /* characters */
+
 static const double LEAST_HEADLINE_SHARE = 0.1; /* of the largest cause */
 static const double GRAPH_CALL_FACTOR = 2;
 
@@ -18,10 +18,7 @@ const char *changes_subject(const step_changes *c)
     return c->whole ? "The trace" : subjects[c->stage];
 }
 
-static void append_signed(GString *out, int64_t ns)
-{
-    g_string_append_printf(out, "%s%s", ns < 0 ? "-" : "+", format_duration(llabs(ns)).text);
-}
+
 
 static void append_cause(GString *out, const json_t *cause)
 {
@@ -35,7 +32,7 @@ static void append_cause(GString *out, const json_t *cause)
     g_string_append_printf(out, "%s%s ", shown, g_str_equal(shown, label) ? "" : "…");
     if (named_kernel && !g_str_equal(category, "other"))
         g_string_append_printf(out, "(%s) ", category);
-    append_signed(out, json_get_int(cause, "delta_ns"));
+    g_string_append(out, format_change(json_get_int(cause, "delta_ns")).text);
     if (site) {
         g_autofree char *line = g_strndup(site, strcspn(site, " "));
         const char *slash = strrchr(line, '/');
@@ -58,10 +55,7 @@ static void append_causes(GString *out, const comparison_part *part)
         append_cause(out, cause);
         rest_ns -= delta_ns;
     }
-    if (rest_ns != 0 && least_ns > 0) {
-        g_string_append(out, ", other ");
-        append_signed(out, rest_ns);
-    }
+    if (rest_ns != 0 && least_ns > 0) g_string_append_printf(out, ", other %s", format_change(rest_ns).text);
 }
 
 static void write_headline(const step_changes *c, comparison_part *out)

@@ -172,9 +172,7 @@ static void note_rank(const question *q, const step_changes *c, comparison_part 
                             base, changed);
     else if (q->pairs->len > 1)
         comparison_add_note(out,
-                            "The figures are rank %d's: none of the %u ranks changed clearly "
-                            "more by itself.",
-                            base, q->pairs->len);
+                            "The figures are rank %d's. No other rank changed clearly more by itself.", base);
 }
 
 /* Whole traces say nothing when one simply holds more repetitions of the same work. */

@@ -236,7 +236,9 @@ const char *account_name(const step_account *account, uint32_t owner)
 const char *account_label(const step_account *account, uint32_t owner)
 {
     const trace_kernel *kernel = account_kernel(account, owner);
-    return kernel ? trace_string(account->trace, kernel->short_name) : account_name(account, owner);
+    const char *name = account_name(account, owner);
+    bool shorten = kernel && strlen(name) > LONGEST_LABEL;
+    return shorten ? trace_string(account->trace, kernel->short_name) : name;
 }
 
 bool account_idle_is_named(const step_account *account, uint32_t owner)
