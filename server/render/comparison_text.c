@@ -29,7 +29,10 @@ static void write_causes(const json_t *causes, output_format format, GString *ou
     g_autoptr(table) rows = TABLE_NEW("causes", cause_columns);
     for (size_t i = 0; i < json_array_size(causes); i++) {
         const json_t *cause = json_array_get(causes, i);
-        TABLE_ADD(rows, cell_borrowed(json_get_text(cause, "label")), cell_text(format_change(json_get_int(cause, "delta_ns")).text), cell_borrowed(json_get_text(cause, "detail")), cell_borrowed(json_get_text(cause, "site")));
+        TABLE_ADD(rows, cell_borrowed(json_get_text(cause, "label")),
+                  cell_text(format_change(json_get_int(cause, "delta_ns")).text),
+                  cell_borrowed(json_get_text(cause, "detail")),
+                  cell_borrowed(json_get_text(cause, "site")));
     }
     write_section("causes", rows, format, out);
 }
@@ -77,8 +80,7 @@ static void write_story(comparison *c, output_format format, GString *out)
             table_slice(c->parts[i].rows, 0, SHOWN_ROWS);
     }
     g_autoptr(json_t) document = comparison_to_json(c);
-    write_causes(json_object_get(document, "causes"),
-                  format, out);
+    write_causes(json_object_get(document, "causes"), format, out);
     write_differences(json_object_get(document, "differences"), format, out);
     for (size_t i = c->part_count; i-- > 0;) {
         if (c->parts[i].rows)

@@ -70,7 +70,7 @@ test("missing ranks are named", () => {
 
 test("ranks without collectives accuse no one", () => {
   const texts = traceTexts({ ...SMALL, slowGpu: 2 }).map((text) =>
-    text.replace(/ncclDevKernel_\w+/g, "mix"),
+    text.replace(/ncclDevKernel\w+/g, "mix"),
   );
   const table = analyze(rankFolder(texts), { table: "ranks" });
   assert.deepEqual(accused(table.rows), []);

@@ -33,7 +33,7 @@ typedef struct comparison_part {
 
 /* Adds {kind, name, label, site, delta_ns} and returns it, borrowed, for further members. `kind` is
  * kernel, copy, communication or idle; `site` may be NULL. Add only those worth showing: they are
- * sorted afterwards, and an `other` cause takes what is left of new_ns - base_ns. */
+ * kept sorted, and an `other` cause takes what is left of new_ns - base_ns. */
 json_t *comparison_add_cause(comparison_part *part, const char *kind, const char *name,
                              const char *site, int64_t delta_ns);
 

@@ -141,5 +141,5 @@ double common_launch_factor(const step_changes *c)
         if (base > 0 && changed > 0 && base + changed > 2)
             factors[count++] = changed / base;
     }
-    return count < least_kernels ? 1 : median_of(factors, count);
+    return count < least_kernels ? NAN : median_of(factors, count);
 }

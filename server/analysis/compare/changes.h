@@ -57,5 +57,5 @@ static inline double mean_delta_ns(const step_changes *c)
 /* Joins removed kernels with the added ones that seem to have taken their place. */
 void pair_renamed_kernels(step_changes *c);
 
-/* Whether the new side ran nearly all kernels more, or less, often by one factor; else 1. */
+/* The median of how many times as often the new side runs a kernel; NAN with too few in common. */
 double common_launch_factor(const step_changes *c);

@@ -33,8 +33,14 @@ const char *comparison_verdict_name(comparison_verdict verdict)
 formatted format_change(int64_t delta_ns)
 {
     formatted out;
-    g_snprintf(out.text, sizeof out.text, "%s%s", delta_ns > 0 ? "+" : "", format_duration(delta_ns).text);
+    g_snprintf(out.text, sizeof out.text, "%s%s", delta_ns > 0 ? "+" : "",
+               format_duration(delta_ns).text);
     return out;
+}
+
+static int64_t cause_ns(const comparison_part *part, size_t index)
+{
+    return json_get_int(json_array_get(part->causes, index), "delta_ns");
 }
 
 json_t *comparison_add_cause(comparison_part *part, const char *kind, const char *name,
@@ -43,7 +49,10 @@ json_t *comparison_add_cause(comparison_part *part, const char *kind, const char
     json_t *cause =
         json_pack("{s:s, s:o, s:o, s:o, s:I}", "kind", kind, "name", json_text(name), "label",
                   json_text(name), "site", json_text(site), "delta_ns", (json_int_t)delta_ns);
-    json_array_append_new(part->causes, cause);
+    size_t place = json_array_size(part->causes);
+    while (place > 0 && llabs(cause_ns(part, place - 1)) < llabs(delta_ns))
+        place--;
+    json_array_insert_new(part->causes, place, cause);
     return cause;
 }
 
@@ -88,30 +97,13 @@ static int64_t delta_of(const comparison_part *part)
     return known ? part->new_ns - part->base_ns : UNKNOWN;
 }
 
-static int64_t cause_size(const json_t *cause)
-{
-    return llabs(json_get_int(cause, "delta_ns"));
-}
-
-/* Adds what the named causes leave unexplained, and sorts them by falling size. */
-static void balance_causes(comparison_part *part)
+static void add_unexplained(comparison_part *part)
 {
     int64_t rest_ns = delta_of(part);
     for (size_t i = 0; i < json_array_size(part->causes); i++)
-        rest_ns -= json_get_int(json_array_get(part->causes, i), "delta_ns");
+        rest_ns -= cause_ns(part, i);
     if (rest_ns != 0)
         comparison_add_cause(part, "other", "other", NULL, rest_ns);
-
-    json_t *sorted = json_array();
-    for (size_t i = 0; i < json_array_size(part->causes); i++) {
-        json_t *cause = json_array_get(part->causes, i);
-        size_t place = i;
-        while (place > 0 && cause_size(json_array_get(sorted, place - 1)) < cause_size(cause))
-            place--;
-        json_array_insert(sorted, place, cause);
-    }
-    json_decref(part->causes);
-    part->causes = sorted;
 }
 
 static void finish_part(comparison_part *part, int64_t row_limit)
@@ -122,7 +114,7 @@ static void finish_part(comparison_part *part, int64_t row_limit)
         json_array_clear(part->causes);
         return;
     }
-    balance_causes(part);
+    add_unexplained(part);
     if (isnan(part->worse_percent))
         part->worse_percent = percent_of(delta_of(part), part->base_ns);
 }

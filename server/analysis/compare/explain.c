@@ -198,7 +198,9 @@ static char *kernel_detail(const explainer *e, const owner_change *change)
 
 static char *idle_detail(const step_changes *c, const owner_change *change)
 {
-    return g_strdup_printf("%s → %s", format_duration(llround(change_entry(c, change, SIDE_BASE)->ns)).text, format_duration(llround(change_entry(c, change, SIDE_NEW)->ns)).text);
+    return g_strdup_printf("%s → %s",
+                           format_duration(llround(change_entry(c, change, SIDE_BASE)->ns)).text,
+                           format_duration(llround(change_entry(c, change, SIDE_NEW)->ns)).text);
 }
 
 static const char *category_of(const step_account *account, uint32_t owner)
@@ -226,7 +228,8 @@ static void add_named_cause(explainer *e, const owner_change *change)
                         json_integer(llround(change_entry(c, change, SIDE_BASE)->ns)));
     json_object_set_new(cause, "new_ns",
                         json_integer(llround(change_entry(c, change, SIDE_NEW)->ns)));
-    g_autofree char *detail = kind == OWNER_IDLE ? idle_detail(c, change) : kernel_detail(e, change);
+    g_autofree char *detail =
+        kind == OWNER_IDLE ? idle_detail(c, change) : kernel_detail(e, change);
     json_object_set_new(cause, "detail", json_text(detail));
     if (kind == OWNER_IDLE)
         return;
@@ -268,12 +271,19 @@ static GArray *pool_changes(const step_changes *c, size_t first)
     return pools;
 }
 
+static char *pool_name(const pool *one)
+{
+    if (one->kind == OWNER_IDLE)
+        return g_strdup("idle elsewhere");
+    if (one->kind == OWNER_COPY)
+        return g_strdup("further copies");
+    bool classed = !g_str_equal(one->category, "other");
+    return g_strdup_printf("further %s kernels", classed ? one->category : "unclassified");
+}
+
 static void add_pooled_cause(explainer *e, const pool *one)
 {
-    g_autofree char *name = one->kind == OWNER_IDLE ? g_strdup("idle elsewhere")
-                            : one->kind == OWNER_COPY
-                                ? g_strdup("further copies")
-                                : g_strdup_printf("further %s kernels", one->category);
+    g_autofree char *name = pool_name(one);
     g_autofree char *detail = g_strdup_printf("%zu name%s", one->members, plural_s(one->members));
     json_t *cause = comparison_add_cause(e->out, owner_kind_names[one->kind], name, NULL,
                                          llround(one->delta_ns));

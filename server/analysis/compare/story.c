@@ -18,8 +18,6 @@ const char *changes_subject(const step_changes *c)
     return c->whole ? "The trace" : subjects[c->stage];
 }
 
-
-
 static void append_cause(GString *out, const json_t *cause)
 {
     const char *label = json_get_text(cause, "label");
@@ -55,7 +53,8 @@ static void append_causes(GString *out, const comparison_part *part)
         append_cause(out, cause);
         rest_ns -= delta_ns;
     }
-    if (rest_ns != 0 && least_ns > 0) g_string_append_printf(out, ", other %s", format_change(rest_ns).text);
+    if (rest_ns != 0 && least_ns > 0)
+        g_string_append_printf(out, ", other %s", format_change(rest_ns).text);
 }
 
 static void write_headline(const step_changes *c, comparison_part *out)
@@ -135,8 +134,9 @@ static void note_method(const step_changes *c, comparison_part *out)
 {
     const sample_pair *samples = &c->samples;
     if (c->whole) {
-        comparison_add_note(out, "Whole traces are compared, for want of steps on both sides. Mark "
-                                 "steps with prof.step() or an NVTX range for a surer answer.");
+        comparison_add_note(
+            out, "Whole traces are compared, for want of steps on both sides. For a surer answer, "
+                 "call prof.step() or put each step in an NVTX range named step.");
         return;
     }
     for (side i = 0; i < SIDE_COUNT; i++)

@@ -1,6 +1,7 @@
 /* Compares two traces: finds what is alike on both sides, picks the stage and rank that tell the
  * most, and says why when nothing is. */
 #include "explain.h"
+#include "question.h"
 
 #include "perfdeck/analysis/trace_scope.h"
 
@@ -9,20 +10,6 @@
 static const double MOST_THRESHOLD = 1000;
 /* A later rank is explained only if it changed by this share of a step more than an earlier one. */
 static const double RANK_MARGIN = 0.01;
-static const double SAME_LENGTH_WITHIN = 0.03;
-
-typedef struct rank_pair {
-    const rank_windows *sides[SIDE_COUNT];
-} rank_pair;
-
-typedef struct question {
-    const trace *traces[SIDE_COUNT];
-    GArray *ranks[SIDE_COUNT]; /* rank_windows */
-    GArray *pairs;             /* rank_pair */
-    int stage;                 /* or -1 for any */
-    int64_t rank;              /* or UNKNOWN for any */
-    double threshold;
-} question;
 
 static void question_clear(question *q)
 {
@@ -67,15 +54,6 @@ static void pair_ranks(question *q)
         rank_pair lowest = pair_at(q, 0, 0);
         g_array_append_val(q->pairs, lowest);
     }
-}
-
-static bool has_steps(const question *q, side which)
-{
-    for (size_t i = 0; i < q->pairs->len; i++) {
-        if (g_array_index(q->pairs, rank_pair, i).sides[which]->steps->len > 0)
-            return true;
-    }
-    return false;
 }
 
 static sample_pair sample_rank(const question *q, size_t index, stage which)
@@ -171,22 +149,8 @@ static void note_rank(const question *q, const step_changes *c, comparison_part 
         comparison_add_note(out, "Rank %d of the base run is set against rank %d of the new one.",
                             base, changed);
     else if (q->pairs->len > 1)
-        comparison_add_note(out,
-                            "The figures are rank %d's. No other rank changed clearly more by itself.", base);
-}
-
-/* Whole traces say nothing when one simply holds more repetitions of the same work. */
-static void doubt_lengths(const step_changes *c, comparison_part *out)
-{
-    double factor = common_launch_factor(c);
-    if (fabs(factor - 1) <= SAME_LENGTH_WITHIN)
-        return;
-    out->verdict = COMPARISON_INCONCLUSIVE;
-    g_string_printf(out->headline,
-                    "The new trace launches most kernels %.2f times as often, so the recordings "
-                    "seem to differ in length, and they have no steps to compare by. Mark steps "
-                    "on both sides, or record equal work.",
-                    factor);
+        comparison_add_note(
+            out, "The figures are rank %d's. No other rank changed clearly more by itself.", base);
 }
 
 /* The stage that was asked for, else the one that tells the most; NULL when there is none. */
@@ -209,83 +173,7 @@ static void answer(const question *q, const report *const reports[SIDE_COUNT],
     note_rank(q, shown, out);
     list_stages(q, stages, shown, out);
     if (shown->whole)
-        doubt_lengths(shown, out);
-}
-
-/* Appends the kinds of whole step that a side has, such as "decode at batch 32". */
-static void append_step_kinds(GString *out, const trace *t, const rank_windows *rank)
-{
-    const char *joint = "";
-    for (stage which = 0; which < STAGE_COUNT; which++) {
-        int64_t least = INT64_MAX;
-        int64_t most = UNKNOWN;
-        for (size_t i = 0; i < rank->steps->len; i++) {
-            const trace_step *step = &t->steps.at[window_at(rank->steps, i)->step];
-            if (step->stage == which && !window_at(rank->steps, i)->cut) {
-                least = MIN(least, step->batch_size);
-                most = MAX(most, step->batch_size);
-            }
-        }
-        if (least > most)
-            continue;
-        g_string_append_printf(out, "%s%s", joint,
-                               which == STAGE_ALL ? "steps of no stage" : stage_names[which]);
-        if (least != UNKNOWN)
-            g_string_append_printf(out, " at batch %s", format_count(least).text);
-        if (least != UNKNOWN && most > least)
-            g_string_append_printf(out, " to %s", format_count(most).text);
-        joint = " and ";
-    }
-}
-
-static bool any_whole(const GArray *windows)
-{
-    for (size_t i = 0; i < windows->len; i++) {
-        if (!window_at(windows, i)->cut)
-            return true;
-    }
-    return false;
-}
-
-/* Says so if a side lacks its end, and no part of it can be trusted to be whole. */
-static bool refuse_cut_off(const question *q, bool by_steps, comparison_part *out)
-{
-    for (side i = 0; i < SIDE_COUNT; i++) {
-        bool usable = !by_steps;
-        for (size_t n = 0; n < q->pairs->len; n++) {
-            const rank_windows *rank = g_array_index(q->pairs, rank_pair, n).sides[i];
-            if (by_steps)
-                usable |= any_whole(rank->steps);
-            for (size_t r = 0; r < rank->recordings->len && !by_steps; r++)
-                usable &= !window_at(rank->recordings, r)->cut;
-        }
-        if (!usable) {
-            g_string_printf(out->headline,
-                            "The %s trace is cut off, and no whole step is left to "
-                            "compare. Record or copy it again.",
-                            side_names[i]);
-            return true;
-        }
-    }
-    return false;
-}
-
-static void refuse_unlike(const question *q, comparison_part *out)
-{
-    const rank_pair *pair = &g_array_index(q->pairs, rank_pair, 0);
-    if (q->stage >= 0)
-        g_string_printf(out->headline, "The runs have no %s steps in common",
-                        stage_names[q->stage]);
-    else
-        g_string_assign(out->headline, "The runs have no stage and batch size in common");
-    for (side i = 0; i < SIDE_COUNT; i++) {
-        g_string_append_printf(out->headline, "%s the %s run has ", i == 0 ? ":" : ";",
-                               side_names[i]);
-        append_step_kinds(out->headline, q->traces[i], pair->sides[i]);
-        if (!any_whole(pair->sides[i]->steps))
-            g_string_append(out->headline, "no steps");
-    }
-    g_string_append_c(out->headline, '.');
+        doubt_lengths(q, shown, out);
 }
 
 static GPtrArray *compare_stages(const question *q, bool by_steps)

@@ -4,10 +4,10 @@
 #include "perfdeck/analysis/trace_scope.h"
 #include "perfdeck/base/stats.h"
 
-/* Some launches never show device work, such as an empty copy. A step is cut when it lacks this
- * share more than the most complete step does; a lone step has only a fixed allowance. */
+/* Profilers lose a few kernels. A step is cut when it lacks this share of them more than the most
+ * complete step does; a lone step has only a fixed allowance. */
 static const double MISSING_TOLERANCE = 0.02;
-static const double LONE_STEP_MISSING = 0.1;
+static const double LONE_STEP_MISSING = 0.01;
 static const double MOST_USUALLY_MISSING = 0.5;
 
 typedef struct step_work {
@@ -28,6 +28,12 @@ typedef enum call_role {
     ROLE_OTHER
 } call_role;
 
+/* An empty copy or fill shows no device work, and such are common, so only kernels count. */
+static call_role role_of(const char *name)
+{
+    return call_launches_work(name) && strstr(name, "Launch") ? ROLE_LAUNCH : ROLE_OTHER;
+}
+
 static void count_launches(survey *s)
 {
     const trace *t = s->trace;
@@ -46,7 +52,7 @@ static void count_launches(survey *s)
         if (answered[call])
             continue;
         if (roles[name] == ROLE_UNREAD)
-            roles[name] = call_launches_work(trace_string(t, name)) ? ROLE_LAUNCH : ROLE_OTHER;
+            roles[name] = role_of(trace_string(t, name));
         if (roles[name] != ROLE_LAUNCH)
             continue;
         uint32_t process = t->threads.at[calls->thread[call]].process;

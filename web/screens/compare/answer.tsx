@@ -136,7 +136,9 @@ export function Answer(props: Props) {
         </Panel>
       )}
       <Context comparison={comparison} />
-      {sides && <TypicalSteps sides={sides} ids={ids} />}
+      {sides && (
+        <TypicalSteps key={[ids.base, ids.new, comparison.stage].join()} sides={sides} ids={ids} />
+      )}
       {tables.map((name) => (
         <Panel key={name} title={formatName(name)}>
           {name === "kernels" ? (

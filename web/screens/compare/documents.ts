@@ -1,5 +1,6 @@
 // What the server says about two runs, and about the ranks of one.
 import type { TableDocument } from "../../data/documents";
+import type { TimeWindow } from "../timeline/documents";
 
 export type Verdict = "regression" | "improvement" | "unchanged" | "inconclusive";
 export const SIDES = ["base", "new"] as const;
@@ -17,11 +18,6 @@ export interface Cause {
   change?: string;
   detail?: string;
   guess?: boolean;
-}
-
-export interface TimeWindow {
-  from_ns: number;
-  to_ns: number;
 }
 
 export interface SideFigures {

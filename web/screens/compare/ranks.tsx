@@ -6,8 +6,10 @@ import { Table } from "../../components/table";
 import { tablePath, viewPath } from "../../data/paths";
 import { useResource } from "../../data/resource";
 import { href } from "../../lib/route";
+import { ALL } from "../report/scope";
 import type { ReportTab, TabProps } from "../report/tab";
-import type { RankSteps, TimeWindow } from "./documents";
+import type { TimeWindow } from "../timeline/documents";
+import type { RankSteps } from "./documents";
 import { HeatMap } from "./heat-map";
 
 type TimelineHref = (window: TimeWindow) => string;
@@ -43,10 +45,15 @@ function Verdict({ map, timelineHref }: { map: RankSteps; timelineHref: Timeline
 }
 
 function Ranks({ report, scope }: TabProps) {
-  const steps = { ...scope, rank: undefined, device: undefined };
-  const resource = useResource<RankSteps>(viewPath(report.id, "rank-steps", steps));
+  const resource = useResource<RankSteps>(viewPath(report.id, "rank-steps", scope));
   const timelineHref: TimelineHref = ({ from_ns, to_ns }) =>
-    href(`reports/${report.id}`, { tab: "timeline", from_ns, to_ns });
+    href(`reports/${report.id}`, {
+      tab: "timeline",
+      rank: ALL,
+      device: ALL,
+      view_from: from_ns,
+      view_to: to_ns,
+    });
   const cells = {
     straggler: (row: { straggler: boolean }) =>
       row.straggler ? <Badge tone="bad">yes</Badge> : "no",
@@ -65,7 +72,7 @@ function Ranks({ report, scope }: TabProps) {
             </Panel>
           )}
           <Panel title="Ranks" about="The straggler arrives last, so it waits least.">
-            <Table path={tablePath(report.id, "ranks", steps)} cells={cells} />
+            <Table path={tablePath(report.id, "ranks", scope)} cells={cells} />
           </Panel>
         </>
       )}
@@ -74,5 +81,5 @@ function Ranks({ report, scope }: TabProps) {
 }
 
 export const ranksTabs: ReportTab[] = [
-  { id: "ranks", title: "Ranks", tables: ["ranks"], scoped: true, View: Ranks },
+  { id: "ranks", title: "Ranks", tables: ["ranks"], scoped: true, allDevices: true, View: Ranks },
 ];
