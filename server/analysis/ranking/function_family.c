@@ -2,11 +2,12 @@
 #include "perfdeck/analysis/overview.h"
 #include "perfdeck/analysis/ranking.h"
 #include "perfdeck/analysis/registry.h"
+#include "perfdeck/base/brief_name.h"
 #include "perfdeck/model/functions.h"
 
 #include <math.h>
 
-#define LONGEST_HEADLINE_NAME 100
+#define MOST_EXPORTED_FLAME_GRAPHS 10
 
 static table *functions_table(const report *r, const params *p, GError **err)
 {
@@ -69,9 +70,7 @@ static void add_headline(const table *ranking, size_t source_count, overview *ou
         overview_add_headline(out, "The profile is flat: no function takes 1%% of it.");
         return;
     }
-    const char *full_name = cell_string(table_get(ranking, 0, "name"));
-    g_autofree char *name =
-        g_utf8_substring(full_name, 0, MIN(g_utf8_strlen(full_name, -1), LONGEST_HEADLINE_NAME));
+    g_autofree char *name = brief_name(cell_string(table_get(ranking, 0, "name")));
     double ratio = cell_number(table_get(ranking, 0, "ratio"));
     bool by_size = table_get(ranking, 0, "reference_bytes").kind != CELL_NULL;
     g_autofree char *comparison = isnan(ratio)
@@ -79,10 +78,20 @@ static void add_headline(const table *ranking, size_t source_count, overview *ou
                                       : g_strdup_printf(", at %.2f times the reference's %s", ratio,
                                                         by_size ? "code size" : "weight");
     overview_add_headline(
-        out, "%s%s ranks first: %.1f%% of %s%s.", name, g_str_equal(name, full_name) ? "" : "…",
-        cell_number(table_get(ranking, 0, "share")),
+        out, "%s ranks first: %.1f%% of %s%s.", name, cell_number(table_get(ranking, 0, "share")),
         source_count > 1 ? cell_string(table_get(ranking, 0, "source")) : "the profile",
         comparison);
+}
+
+/* What an exported page must hold besides the first flame graph. */
+static json_t *flame_requests(const functions *f)
+{
+    json_t *requests = json_array();
+    for (size_t i = 0; i < MIN(f->source_count, MOST_EXPORTED_FLAME_GRAPHS); i++)
+        if (f->source_count > 1 && f->sources[i].frames.end > f->sources[i].frames.first)
+            json_array_append_new(requests, json_pack("{ss s{ss}}", "view", "flame", "query",
+                                                      "source", f->strings + f->sources[i].label));
+    return requests;
 }
 
 static void describe(const report *r, overview *out)
@@ -96,9 +105,10 @@ static void describe(const report *r, overview *out)
     json_object_set_new(out->summary, "source_count", json_integer((json_int_t)f->source_count));
     json_object_set_new(out->summary, "function_count",
                         json_integer(f->sources[f->source_count - 1].rows.end));
-    json_object_set_new(
-        out->details, "functions",
-        json_pack("{sO}", "sources", json_object_get(table_extras(ranking), "sources")));
+    json_object_set_new(out->details, "functions",
+                        json_pack("{sO so}", "sources",
+                                  json_object_get(table_extras(ranking), "sources"), "requests",
+                                  flame_requests(f)));
     json_array_append_new(out->lead_tables, json_string("functions"));
     bool has_reference = false;
     for (size_t i = 0; i < f->source_count; i++)

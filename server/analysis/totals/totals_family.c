@@ -1,6 +1,8 @@
 /* The analyses of imported totals, and what a report of totals says at first sight. */
 #include "totals_tables.h"
 
+#include "perfdeck/base/brief_name.h"
+
 static void add_summary(const json_t *kernels, json_t *summary)
 {
     static const char *const keys[] = {"kernel_count", "kernel_ns", "activity_count", "gpu_ns"};
@@ -31,9 +33,10 @@ static void add_headline(const report *r, overview *out)
         overview_add_headline(out, "The imported tables list no kernel time.");
         return;
     }
+    const char *top = cell_string(table_get(kernels, 0, "short_name"));
+    g_autofree char *name = brief_name(top ? top : "A kernel without a name");
     overview_add_headline(out, "%s takes %.1f%% of GPU time; the %s listed name%s took %s in all.",
-                          cell_string(table_get(kernels, 0, "short_name")), share,
-                          format_count(count).text, plural_s(count),
+                          name, share, format_count(count).text, plural_s(count),
                           format_duration(json_get_int(out->summary, "gpu_ns")).text);
     json_array_append_new(out->lead_tables, json_string("kernels"));
 }

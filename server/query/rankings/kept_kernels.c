@@ -13,7 +13,8 @@ enum {
     ROW_STAGE,
     ROW_WHOLE,
     ROW_NAMES,
-    ROW_FIGURES
+    ROW_FIGURES,
+    ROW_HAS_EVENTS
 };
 
 kept_kernels *kept_kernels_new(void)
@@ -103,9 +104,10 @@ bool kept_kernels_load(kept_kernels *k, db *d, const params *p, int64_t only_nam
         return false;
     g_autofree char *filter = report_filter_sql(p);
     g_autofree char *sql = g_strdup_printf(
-        "SELECT reports.id, reports.name, created_ms,"
+        "SELECT reports.id, reports.name,"
+        " strftime('%%Y-%%m-%%dT%%H:%%M:%%SZ', created_ms / 1000, 'unixepoch'),"
         " coalesce(gpu, (SELECT value FROM labels WHERE report = reports.number AND key = 'gpu')),"
-        " stage, whole_ns, names, figures"
+        " stage, whole_ns, names, figures, NOT expired AND summary ->> 'span_ns' IS NOT NULL"
         " FROM reports CROSS JOIN kernel_totals ON kernel_totals.report = reports.number"
         " WHERE (%s) AND stage = coalesce(?, stage) ORDER BY created_ms, reports.number",
         filter);
@@ -116,7 +118,8 @@ bool kept_kernels_load(kept_kernels *k, db *d, const params *p, int64_t only_nam
     const char *previous_id = NULL;
     while (statement_next(row)) {
         kept_report added = {keep_text(k, row, ROW_ID), keep_text(k, row, ROW_NAME),
-                             keep_text(k, row, ROW_GPU), statement_int(row, ROW_CREATED)};
+                             keep_text(k, row, ROW_GPU), keep_text(k, row, ROW_CREATED),
+                             statement_int(row, ROW_HAS_EVENTS) == 1};
         if (added.id != previous_id)
             g_array_append_val(k->reports, added);
         previous_id = added.id;

@@ -8,7 +8,8 @@
 typedef struct kept_report {
     const char *id, *name;
     const char *gpu; /* or NULL; equal pointers mean equal text */
-    int64_t created_ms;
+    const char *created;
+    bool has_events; /* a trace whose files are still there */
     double whole_ns; /* of the selected stages */
 } kept_report;
 

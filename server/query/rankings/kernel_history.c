@@ -19,17 +19,17 @@ static const column columns[] = {
     {"mean_ns", "Mean", COLUMN_DURATION},
     {"total_ns", "Total", COLUMN_DURATION},
     {"share", "Share", COLUMN_PERCENT},
+    {"has_events", "Report has events", COLUMN_FLAG, true},
 };
 
 static void add_point(table *t, const kept_kernels *k, const kept_total *total)
 {
     const kept_report *source = kept_report_of(k, total);
-    g_autoptr(GDateTime) time = g_date_time_new_from_unix_utc(source->created_ms / 1000);
-    g_autofree char *created = time ? g_date_time_format_iso8601(time) : NULL;
-    TABLE_ADD(t, cell_text(source->id), cell_text(source->name), cell_text(created),
+    TABLE_ADD(t, cell_text(source->id), cell_text(source->name), cell_text(source->created),
               cell_text(source->gpu), cell_borrowed(stage_names[total->stage]),
               cell_int(total->launches), cell_rounded(kept_mean_ns(total)),
-              cell_int(total->total_ns), cell_real(kept_share(k, total)));
+              cell_int(total->total_ns), cell_real(kept_share(k, total)),
+              cell_flag(source->has_events));
 }
 
 table *kernel_history(library *lib, const params *p, GError **err)

@@ -42,6 +42,7 @@ static const column columns[] = {
     {"reference_mean_ns", "Reference mean", COLUMN_DURATION},
     {"total_ns", "Total", COLUMN_DURATION, true},
     {"report", "Report id", COLUMN_TEXT, true},
+    {"has_events", "Report has events", COLUMN_FLAG, true},
     {"report_name", "Report", COLUMN_TEXT},
     {"stage", "Stage", COLUMN_TEXT},
     {"gpu", "GPU", COLUMN_TEXT, true},
@@ -51,7 +52,8 @@ static const column columns[] = {
 typedef struct merged {
     double score, share, recoverable_share;
     double launches, total_ns;
-    double reference_launches, reference_ns;
+    double reference_launches;
+    double compared_launches, compared_ns; /* its own launches, at the means of the reference */
     double worst_ratio;
     size_t example; /* the total with the worst ratio, or without ratios the latest */
     uint32_t reports, last_report;
@@ -95,7 +97,8 @@ static void merge(const kernel_ranking *ranking, size_t index, merged *m)
     const kept_total *reference = kept_total_at(ranking->kept, match.item);
     m->recoverable_share += recoverable_share(share, ratio);
     m->reference_launches += (double)reference->launches;
-    m->reference_ns += (double)reference->total_ns;
+    m->compared_launches += (double)total->launches;
+    m->compared_ns += (double)total->launches * match.cost;
 }
 
 static const char *key_of(const kept_name *name, grouping by)
@@ -129,9 +132,10 @@ static void add_row(const kernel_ranking *ranking, const merged *m, double repor
         cell_rounded(m->launches),
         cell_rounded(if_compared * m->reference_launches),
         cell_rounded(m->total_ns / m->launches),
-        cell_rounded(m->reference_ns / m->reference_launches),
+        cell_rounded(m->compared_ns / m->compared_launches),
         cell_rounded(m->total_ns),
         cell_borrowed(source->id),
+        cell_flag(source->has_events),
         cell_borrowed(source->name),
         cell_borrowed(stage_names[total->stage]),
         cell_borrowed(source->gpu),

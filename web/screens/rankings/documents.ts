@@ -12,7 +12,13 @@ export interface RankedRow {
   report?: string;
 }
 
-export interface RankedKernel extends RankedRow {
+/** A report that has a kernel. Imported totals and expired reports have no events to show. */
+export interface KernelSource {
+  report: string;
+  has_events: boolean;
+}
+
+export interface RankedKernel extends RankedRow, KernelSource {
   report: string;
   short_name: string;
   category: string | null;
@@ -56,8 +62,7 @@ export interface FlameDocument {
   frames: { name: number; parent: number | null; weight: number }[];
 }
 
-export interface HistoryPoint {
-  report: string;
+export interface HistoryPoint extends KernelSource {
   report_name: string;
   created: string;
   gpu: string | null;

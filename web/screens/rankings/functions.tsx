@@ -8,12 +8,20 @@ import { formatPercent, formatPlural } from "../../lib/format";
 import { withQuery } from "../../lib/query";
 import { reportHref } from "../report/links";
 import type { FunctionRanking, FunctionSource, RankedFunction } from "./documents";
-import { formatRatio, rankedCells, ScoreBars, topOf, useCut } from "./ranked";
+import {
+  briefName,
+  formatRatio,
+  rankedCells,
+  rankedWidths,
+  ScoreBars,
+  topOf,
+  useCut,
+} from "./ranked";
 
 const SHOWN_SOURCES = 50;
 
 function headline({ sources }: FunctionRanking, top: RankedFunction): string {
-  const first = `${top.name} ranks first: ${formatPercent(top.share)} of ${top.source}`;
+  const first = `${briefName(top.name)} ranks first: ${formatPercent(top.share)} of ${top.source}`;
   const cost = sources.find((source) => source.label === top.source)?.cost;
   if (top.ratio === null) return `${first}.`;
   return `${first}, at ${formatRatio(top.ratio)} the reference's ${cost}.`;
@@ -68,6 +76,7 @@ function Ranking({ ranking }: { ranking: FunctionRanking }) {
           document={ranking}
           columns={columnsOf(ranking)}
           cells={rankedCells}
+          widths={rankedWidths}
           rowHref={href}
         />
       </Panel>
@@ -86,7 +95,7 @@ export function FunctionRankingView({ path }: { path: string }) {
   const resource = useResource<FunctionRanking>(withQuery(path, cut));
   return (
     <>
-      <div class="row">{control}</div>
+      {control && <div class="row">{control}</div>}
       <Loaded resource={resource}>{(ranking) => <Ranking ranking={ranking} />}</Loaded>
     </>
   );

@@ -19,7 +19,7 @@ export function RankingsScreen() {
     href: href("rankings", { ...filter, tab: each.id }),
   }));
   return (
-    <>
+    <div class="stack">
       <ScreenHeader title="Rankings">
         <ReportFilters only={["q", "project", "label"]} />
       </ScreenHeader>
@@ -29,6 +29,6 @@ export function RankingsScreen() {
       ) : (
         <KernelRankingView filter={filter} />
       )}
-    </>
+    </div>
   );
 }

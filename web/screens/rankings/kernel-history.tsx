@@ -9,8 +9,8 @@ import { source } from "../../data/source";
 import { formatDate, formatDuration } from "../../lib/format";
 import { withQuery } from "../../lib/query";
 import { navigate } from "../../lib/route";
-import { kernelHref } from "../report/links";
 import type { HistoryPoint } from "./documents";
+import { kernelIn } from "./ranked";
 
 const ROWS_IN_VIEW = 6;
 
@@ -41,7 +41,7 @@ function History({
   if (runs.length < 2) {
     return (
       <Empty title="No other report has this kernel">
-        Upload later runs{report.project && ` with project=${report.project}`} to follow it.
+        Upload later runs to follow it over time.
       </Empty>
     );
   }
@@ -58,26 +58,36 @@ function History({
         describe={(index) =>
           runs[index] && `${runs[index].report_name} · ${formatDate(runs[index].created)}`
         }
-        onPick={(index) => navigate(kernelHref(ids[index] ?? report.id, name))}
+        onPick={(index) => runs[index] && navigate(kernelIn(runs[index], name))}
       />
       <Table<HistoryPoint>
         document={history}
         height={ROWS_IN_VIEW}
         cells={{ created: (point) => formatDate(point.created) }}
-        rowHref={(point) => kernelHref(point.report, name)}
+        rowHref={(point) => kernelIn(point, name)}
         isSelected={(point) => point.report === report.id}
       />
     </>
   );
 }
 
+function useHistory(name: string, project: string | null, isWanted: boolean) {
+  const path = withQuery("rankings/kernels/history", { name, project, limit: 0 });
+  return useResource<TableDocument<HistoryPoint>>(isWanted ? path : null);
+}
+
+/** Within the report's project, unless the report is the only one there to have the kernel. */
 export function KernelHistory({ report, name }: KernelHistoryProps) {
-  const path = withQuery("rankings/kernels/history", { name, project: report.project, limit: 0 });
-  const resource = useResource<TableDocument<HistoryPoint>>(source.live ? path : null);
+  const inProject = useHistory(name, report.project, source.live);
+  const isAlone = Boolean(
+    report.project && inProject.data?.rows.every((point) => point.report === report.id),
+  );
+  const anywhere = useHistory(name, null, isAlone);
   if (!source.live) return null;
+  const about = report.project && !isAlone ? `in ${report.project}` : "in all reports";
   return (
-    <Panel title="History" about={report.project ? `in ${report.project}` : "in all reports"}>
-      <Loaded resource={resource}>
+    <Panel title="History" about={about}>
+      <Loaded resource={isAlone ? anywhere : inProject}>
         {(history) => <History history={history} report={report} name={name} />}
       </Loaded>
     </Panel>

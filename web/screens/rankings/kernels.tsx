@@ -1,4 +1,5 @@
 // Hot kernels across the selected reports.
+import { useMemo } from "preact/hooks";
 import { Segmented, Select } from "../../components/controls";
 import { Panel } from "../../components/layout";
 import { Empty, Loaded, Notice, Sentence } from "../../components/states";
@@ -9,9 +10,18 @@ import { categoryColor } from "../../lib/colors";
 import { formatPercent, formatPlural } from "../../lib/format";
 import { withQuery, type Query } from "../../lib/query";
 import { useParam } from "../../lib/route";
-import { kernelHref } from "../report/links";
+import { stageTitle } from "../report/scope-bar";
 import type { KernelRanking, RankedKernel } from "./documents";
-import { formatRatio, rankedCells, ScoreBars, topOf, useCut } from "./ranked";
+import {
+  briefName,
+  formatRatio,
+  kernelIn,
+  rankedCells,
+  rankedWidths,
+  ScoreBars,
+  topOf,
+  useCut,
+} from "./ranked";
 
 const OFFERED_REFERENCES = 100;
 const COMPARED_COLUMNS = ["score", "ratio", "match", "recoverable_share"];
@@ -27,7 +37,7 @@ function headline({ reports }: KernelRanking, top: RankedKernel): string {
   const where = top.report_name
     ? `of kernel time in ${top.report_name}`
     : `of kernel time over ${formatPlural(reports, "report")}`;
-  const first = `${top.short_name} ranks first: ${formatPercent(top.share)} ${where}`;
+  const first = `${briefName(top.short_name)} ranks first: ${formatPercent(top.share)} ${where}`;
   if (top.ratio === null) return `${first}.`;
   const ratio = `${top.report_name ? "at" : "at up to"} ${formatRatio(top.ratio)}`;
   const saving = formatPercent(top.recoverable_share);
@@ -39,19 +49,34 @@ function columnsOf(ranking: KernelRanking, by: string): string[] {
   const compared = ranking.reference ? COMPARED_COLUMNS : [];
   const reference = ranking.reference ? REFERENCE_COLUMNS : [];
   const variants = by === "family" ? ["variants"] : [];
-  const own = ["short_name", "category", "share", ...compared, ...source, ...variants];
+  const category = ranking.reference ? [] : ["category"];
+  const own = ["short_name", ...category, "share", ...compared, ...source, ...variants];
   return [...own, "launches", "mean_ns", ...reference];
 }
 
-function Ranking({ ranking, by }: { ranking: KernelRanking; by: string }) {
+/** Where kernels share a short name, only their full names tell them apart. */
+function withDistinctNames(ranking: KernelRanking): KernelRanking {
+  const firstNames = new Map(ranking.rows.map((row) => [row.short_name, row.name]));
+  const shared = new Set(
+    ranking.rows
+      .filter((row) => firstNames.get(row.short_name) !== row.name)
+      .map((row) => row.short_name),
+  );
+  const rows = ranking.rows.map((row) =>
+    shared.has(row.short_name) ? { ...row, short_name: row.name.replace(/^void /, "") } : row,
+  );
+  return { ...ranking, rows };
+}
+
+function Ranking({ answer, by }: { answer: KernelRanking; by: string }) {
+  const ranking = useMemo(() => withDistinctNames(answer), [answer]);
   const [top] = ranking.rows;
   if (!top) {
     return (
       <Empty title="No kernel to rank">{ranking.note && <Sentence text={ranking.note} />}</Empty>
     );
   }
-  const href = (row: RankedKernel) =>
-    by === "family" ? undefined : kernelHref(row.report, row.name);
+  const href = (row: RankedKernel) => (by === "family" ? undefined : kernelIn(row, row.name));
   const about = ranking.reference
     ? `share × ratio of mean durations; ${formatPercent(ranking.matched_share)} of time has a match`
     : "share of each report's kernel time";
@@ -72,6 +97,7 @@ function Ranking({ ranking, by }: { ranking: KernelRanking; by: string }) {
           document={ranking}
           columns={columnsOf(ranking, by)}
           cells={rankedCells}
+          widths={rankedWidths}
           rowHref={href}
         />
       </Panel>
@@ -101,7 +127,7 @@ export function KernelRankingView({ filter }: { filter: Query }) {
   const references = useReferences(filter);
   const stages = (resource.data?.stages ?? []).map((value) => ({
     value,
-    title: value === "all" ? "no stage" : value,
+    title: value === "all" ? "No stage" : stageTitle(value),
   }));
   return (
     <>
@@ -112,13 +138,13 @@ export function KernelRankingView({ filter }: { filter: Query }) {
           <Select
             label="Stage"
             value={stage}
-            options={[{ value: "", title: "Every" }, ...stages]}
+            options={[{ value: "", title: "All" }, ...stages]}
             onChange={setStage}
           />
         )}
         {control}
       </div>
-      <Loaded resource={resource}>{(ranking) => <Ranking ranking={ranking} by={by} />}</Loaded>
+      <Loaded resource={resource}>{(answer) => <Ranking answer={answer} by={by} />}</Loaded>
     </>
   );
 }

@@ -2,11 +2,14 @@
 import "./rankings.css";
 import { Select } from "../../components/controls";
 import { Badge } from "../../components/layout";
-import { formatNumber, formatPercent, UNKNOWN } from "../../lib/format";
+import { source } from "../../data/source";
+import { formatPercent, UNKNOWN } from "../../lib/format";
 import { useParam } from "../../lib/route";
-import type { RankedRow } from "./documents";
+import { kernelHref, reportHref } from "../report/links";
+import type { KernelSource, RankedRow } from "./documents";
 
 const SHOWN_BARS = 10;
+const HEADLINE_LETTERS = 80;
 const TOP_ROWS = 500;
 const DEFAULT_MIN_SHARE = "1";
 /** Ratios nearer to 1 than this are left uncoloured. */
@@ -21,7 +24,8 @@ const LEAST_SHARES = ["0", "0.1", "1", "5"].map((value) => ({
 export function useCut() {
   const [min, setMin] = useParam("min", DEFAULT_MIN_SHARE);
   const control = <Select label="Share" value={min} options={LEAST_SHARES} onChange={setMin} />;
-  return { cut: { min, top: TOP_ROWS }, control };
+  // An exported page holds the default cut only.
+  return source.live ? { cut: { min, top: TOP_ROWS }, control } : { cut: {}, control: null };
 }
 
 export const formatRatio = (ratio: number) => `${ratio.toFixed(2)}×`;
@@ -33,12 +37,25 @@ function Ratio({ ratio }: { ratio: number | null }) {
 }
 
 function Match({ mark }: { mark: string }) {
-  if (mark === "=") return <>same name</>;
+  if (mark === "=") return <>exact</>;
   if (mark === "?") return <span class="muted">none</span>;
   return <Badge tone="warn">{mark === "~" ? "similar" : `${mark.slice(1)} similar`}</Badge>;
 }
 
+const formatScore = (row: RankedRow) => row.score.toFixed(1);
+
+export function briefName(name: string): string {
+  return name.length > HEADLINE_LETTERS ? `${name.slice(0, HEADLINE_LETTERS)}…` : name;
+}
+
+export function kernelIn({ report, has_events }: KernelSource, name: string): string {
+  return has_events ? kernelHref(report, name) : reportHref(report);
+}
+
+export const rankedWidths = { match: 96, source: 120 };
+
 export const rankedCells = {
+  score: formatScore,
   ratio: (row: RankedRow) => <Ratio ratio={row.ratio} />,
   match: (row: RankedRow) => <Match mark={row.match} />,
 };
@@ -66,7 +83,7 @@ export function ScoreBars<R extends RankedRow>({ rows, label, color, href }: Sco
             <span class="excess" style={{ width: width(Math.max(row.score - row.share, 0)) }} />
           </span>
           <span class="figure">
-            {row.ratio === null ? formatPercent(row.share) : formatNumber(row.score)}
+            {row.ratio === null ? formatPercent(row.share) : formatScore(row)}
           </span>
           <span class="figure">{row.ratio !== null && <Ratio ratio={row.ratio} />}</span>
         </li>
