@@ -37,7 +37,7 @@ const PLANTED = [
   ["blocking-sync", { blockingSync: true }, /aten::item/, /\.py:\d+/],
   ["pageable-copies", { pageableCopies: true }, /GB\/s/, /\.py:\d+/],
   ["exposed-communication", { ranks: 2, exposedCommunication: true }, /all-reduce.*1 other GPU/s],
-  ["dominant-kernel", { dominantKernel: true }, /attention kernel/, /\.py:\d+/],
+  ["dominant-kernel", { dominantKernel: true }, /kernel \(attention\)/, /\.py:\d+/],
   ["tiny-kernels", { tinyKernels: 40 }, /less than 5/, /\.py:\d+/],
   ["missed-fusion", { missedFusion: true }, /RMSNorm \+ Quant/, /\.py:\d+/],
   ["outlier-step", { outlierStep: 4 }, /Step 7 takes [34]\.\d times.*busy for/s],
@@ -82,6 +82,7 @@ test("launches without kernels are a fault of the recording, not idle time", () 
 test("a wait for an idle GPU means that work is missing", () => {
   const trace = () => launches(() => true).kernel("late", 9100, 9105, 10);
   assert.deepEqual(codesOf(trace().call("cudaDeviceSynchronize", 2010, 7000).file()), ["unrecorded-work"]);
+  assert.deepEqual(codesOf(launches(() => true).kernel("early", 2010, 9105, 10).file()), ["unrecorded-work"]);
   assert.deepEqual(codesOf(trace().overhead("Buffer Flush", 2010, 7000).file()), []);
   assert.deepEqual(codesOf(trace().file()), ["host-bound"]);
 });

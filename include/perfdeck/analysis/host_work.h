@@ -1,7 +1,11 @@
 /* What the host was doing while a GPU stood idle. */
 #pragma once
 
+#include "perfdeck/base/units.h"
 #include "perfdeck/model/trace.h"
+
+/* An idle GPU starts queued work sooner than this, unless it waits for something else. */
+#define LAUNCH_LATENCY_NS (200 * NS_PER_US)
 
 typedef enum idle_cause {
     IDLE_UNKNOWN,  /* the launch of the next activity was not recorded */

@@ -3,10 +3,22 @@
 
 #define GRAPH_SHARE 50.0 /* percent of activities, from which graphs hide most source lines */
 
-static bool produced_by(const trace *t, const char *producer)
+#define OPERATORS_SAMPLED 1000
+
+static const json_t *first_recording(const trace *t)
 {
-    const json_t *first = json_array_get(json_object_get(t->facts, "processes"), 0);
-    return g_strcmp0(json_get_text(first, "producer"), producer) == 0;
+    return json_array_get(json_object_get(t->facts, "processes"), 0);
+}
+
+/* Other frameworks write the same format, and have none of its options. */
+static bool is_from_pytorch(const trace *t)
+{
+    const span_columns *ops = &t->spans[SPAN_OPERATOR];
+    for (uint32_t op = 0; op < MIN(ops->count, OPERATORS_SAMPLED); op++) {
+        if (g_str_has_prefix(trace_string(t, ops->name[op]), "aten::"))
+            return true;
+    }
+    return json_object_get(first_recording(t), "schemaVersion");
 }
 
 static bool has_shapes(const trace *t)
@@ -92,10 +104,10 @@ static void add_nsight_hints(const trace *t, overview *out)
 void add_recording_hints(const inquiry *q, overview *out)
 {
     const trace *t = q->trace;
-    if (produced_by(t, "pytorch"))
-        add_pytorch_hints(q, out);
-    else if (produced_by(t, "nsys"))
+    if (g_strcmp0(json_get_text(first_recording(t), "producer"), "nsys") == 0)
         add_nsight_hints(t, out);
+    else if (is_from_pytorch(t))
+        add_pytorch_hints(q, out);
     else if (t->activities.count > 0 && t->spans[SPAN_CALL].count == 0)
         overview_add_hint(out, "no-calls",
                           "This file has no launch calls, so idle time cannot be explained. Nsight "

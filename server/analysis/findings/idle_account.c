@@ -4,7 +4,7 @@
 
 #include "../triage/waiting/blocking_calls.h"
 
-/* No wait returns this long after the last recorded work, unless other work was running. */
+/* Nothing waits this long for a GPU that is really idle. */
 #define UNSEEN_WORK_NS NS_PER_MS
 
 /* Waits that are traced to their source lines; the rest only add to the total. */
@@ -43,15 +43,15 @@ static uint32_t latest_wait(accountant *a, uint32_t launch)
     return wait != NONE && threads[wait] == threads[launch] ? wait : NONE;
 }
 
-static void add_call(accountant *a, host_groups *groups, uint32_t call, uint32_t next, int64_t idle_ns)
+static void trace_wait(accountant *a)
 {
     const span_columns *calls = &a->reader.trace->spans[SPAN_CALL];
-    gap waited = {calls->start_ns[call], span_end_ns(calls, call), next};
-    host_work work = host_work_during(&a->reader, calls->thread[call], waited.from_ns, waited.to_ns);
+    gap waited = {calls->start_ns[a->wait], span_end_ns(calls, a->wait), a->wait_next};
+    host_work work = host_work_during(&a->reader, calls->thread[a->wait], waited.from_ns, waited.to_ns);
     work.cause = IDLE_CALL;
-    work.span = call;
-    work.name = calls->name[call];
-    host_groups_add(groups, &work, &waited, idle_ns);
+    work.span = a->wait;
+    work.name = calls->name[a->wait];
+    host_groups_add(a->account->sync_calls, &work, &waited, a->wait_cost_ns);
 }
 
 static void settle_wait(accountant *a)
@@ -60,7 +60,7 @@ static void settle_wait(accountant *a)
         return;
     a->account->syncs.total_ns += a->wait_cost_ns;
     if (a->account->syncs.count++ < TRACED_WAITS)
-        add_call(a, a->account->sync_calls, a->wait, a->wait_next, a->wait_cost_ns);
+        trace_wait(a);
     a->wait_cost_ns = 0;
 }
 
@@ -130,25 +130,39 @@ static void account_pause(accountant *a, const gap *g, uint32_t launch)
         host_groups_add(a->account->pause_work, &work, g, idle_ns);
 }
 
+/* False when the wait is too short to tell, or may be for another GPU or for the profiler. */
+static bool account_unseen(accountant *a, const gap *g, int64_t waited_ns)
+{
+    if (!a->sole_device || waited_ns < UNSEEN_WORK_NS ||
+        host_work_before(&a->reader, g->next, g->from_ns, g->to_ns).cause == IDLE_PROFILER)
+        return false;
+    gap *longest = &a->account->longest_unseen;
+    add_share(&a->account->unseen, waited_ns);
+    if (g->to_ns - g->from_ns > longest->to_ns - longest->from_ns)
+        *longest = *g;
+    return true;
+}
+
 static void account_gap(accountant *a, gap g)
 {
-    const span_columns *calls = &a->reader.trace->spans[SPAN_CALL];
     uint32_t launch = a->reader.trace->activities.call[g.next];
-    if (launch == NONE || span_end_ns(calls, launch) <= g.from_ns)
+    if (launch == NONE)
         return;
-    /* Work that was queued and still did not start waits for something else than the host. */
-    if (g.to_ns - span_end_ns(calls, launch) >= PAUSE_NS)
-        g.to_ns = span_end_ns(calls, launch);
+    int64_t queued_ns = MAX(g.from_ns, span_end_ns(&a->reader.trace->spans[SPAN_CALL], launch));
+    if (g.to_ns - queued_ns >= LAUNCH_LATENCY_NS) {
+        account_unseen(a, &g, g.to_ns - queued_ns);
+        g.to_ns = queued_ns;
+    }
+    if (queued_ns == g.from_ns)
+        return;
     int64_t waited_ns = follow_wait(a, &g, launch);
     int64_t idle_ns = g.to_ns - g.from_ns;
-    if (a->sole_device && waited_ns >= UNSEEN_WORK_NS && waited_ns > idle_ns / 2) {
-        add_share(&a->account->unseen, waited_ns);
-        add_call(a, a->account->unseen_calls, a->wait, g.next, waited_ns);
-    } else if (idle_ns >= PAUSE_NS) {
+    if (waited_ns > idle_ns / 2 && account_unseen(a, &g, waited_ns))
+        return;
+    if (idle_ns >= PAUSE_NS)
         account_pause(a, &g, launch);
-    } else {
+    else
         add_share(&a->account->launches, put_on_wait(a, launch, idle_ns));
-    }
 }
 
 static bool is_sole_device(const inquiry *q, const scope_device *device)
@@ -166,8 +180,7 @@ idle_account idle_account_of(const inquiry *q, const scope_device *device, const
 {
     const trace *t = q->trace;
     idle_account account = {.pause_work = host_groups_new(t),
-                            .sync_calls = host_groups_new(t),
-                            .unseen_calls = host_groups_new(t)};
+.sync_calls = host_groups_new(t)};
     accountant a = {.inquiry = q,
                     .account = &account,
                     .reader = {.trace = t},
@@ -186,5 +199,4 @@ void idle_account_clear(idle_account *account)
 {
     host_groups_free(account->pause_work);
     host_groups_free(account->sync_calls);
-    host_groups_free(account->unseen_calls);
 }

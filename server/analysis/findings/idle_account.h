@@ -15,8 +15,9 @@ typedef struct idle_account {
     idle_share launches; /* short gaps that a late launch ended */
     idle_share pauses;   /* long ones */
     idle_share syncs;    /* gaps that the host could have filled, had it not waited; counts calls */
-    idle_share unseen;   /* the host waited for the GPU, yet the trace shows it idle */
-    host_groups *pause_work, *sync_calls, *unseen_calls;
+    idle_share unseen;   /* queued work or the host waited for the GPU, yet the trace shows it idle */
+    gap longest_unseen;
+    host_groups *pause_work, *sync_calls;
 } idle_account;
 
 /* `blocking` is from blocking_calls_find(). */

@@ -5,16 +5,22 @@
 
 /* Percentages of a device's span. */
 #define HOST_SHARE 10.0
-#define SYNC_SHARE 5.0
+#define NOTABLE_SHARE 5.0
 #define UNSEEN_SHARE 10.0
 
 #define MIN_LATE_LAUNCHES 10
+#define SLOW_DISPATCH_NS NS_PER_MS
+
+/* Once is work from before the recording. This often, the trace has holes throughout. */
+#define UNSEEN_THROUGHOUT 3
 
 typedef struct idle_case {
     inquiry *inquiry;
     const scope_device *device;
     int64_t span_ns, busy_ns;
     idle_account *account;
+    GPtrArray *pauses;              /* host_group, by falling time */
+    const host_group *slow_dispatch; /* the greatest that counts as launches instead; or NULL */
 } idle_case;
 
 /* Advice by what the host was in; the first row whose text is in its name or line applies. */
@@ -53,8 +59,7 @@ static void report_pauses(const idle_case *c)
 {
     inquiry *q = c->inquiry;
     idle_share pauses = c->account->pauses;
-    uint32_t count;
-    const host_group *top = host_groups_ranked(c->account->pause_work, &count);
+    const host_group *top = c->pauses->pdata[0];
     const char *name = host_work_name(q->trace, &top->work);
     const char *site = string_or_null(q->trace, host_work_site(q->trace, &top->work));
     bool one_cause = top->work.span != NONE && top->total_ns > pauses.total_ns / 2;
@@ -67,12 +72,12 @@ static void report_pauses(const idle_case *c)
                 .title = say(q, "The GPU waits for the host %.0f%% of the time%s",
                              share_of_span(c, pauses.total_ns),
                              one_cause ? say(q, ", mostly in %s", say_name(q, name)) : ""),
-                .evidence = say(q, "%s pause%s of %s or more left it with nothing queued for %s of "
+                .evidence = say(q, "%s pause%s left it with nothing queued for %s of "
                                    "%s. The host spent %s%s.",
                                 format_count(pauses.count).text, plural_s(pauses.count),
-                                format_duration(PAUSE_NS).text, format_duration(pauses.total_ns).text,
+                                format_duration(pauses.total_ns).text,
                                 format_duration(c->span_ns).text, say_group(q, top),
-                                count > 1 ? say(q, " and %s", say_group(q, top + 1)) : ""),
+                                c->pauses->len > 1 ? say(q, " and %s", say_group(q, c->pauses->pdata[1])) : ""),
                 .next_step = advice,
                 .site = site,
                 .at_stake_ns = pauses.total_ns,
@@ -86,6 +91,7 @@ static void report_launches(const idle_case *c)
 {
     inquiry *q = c->inquiry;
     idle_share late = c->account->launches;
+    const host_group *slow = c->slow_dispatch;
     bool has_stacks = q->trace->spans[SPAN_FRAME].count > 0;
     propose(q, c->device->device,
             (finding){
@@ -93,14 +99,16 @@ static void report_launches(const idle_case *c)
                 .title = say(q, "The GPU runs out of launches, and idles %.0f%% of the time",
                              share_of_span(c, late.total_ns)),
                 .evidence = say(q, "%s of %s activities were queued only after the GPU had run dry. "
-                                   "It waited %s for each, while an activity keeps it busy for %s.",
+                                   "It waited %s for each, while an activity keeps it busy for %s.%s",
                                 format_count(late.count).text, format_count(c->device->count).text,
                                 format_duration(late.total_ns / late.count).text,
-                                format_duration(c->busy_ns / c->device->count).text),
+                                format_duration(c->busy_ns / c->device->count).text,
+                                slow ? say(q, " The host spent %s.", say_group(q, slow)) : ""),
                 .next_step = say(q, "Launch less often: capture the step in a CUDA graph, fuse "
                                     "operators with torch.compile, or raise the batch size.%s",
                                  has_stacks ? " Recording Python stacks slows the host, so confirm "
                                               "the size of this without them." : ""),
+                .site = slow ? string_or_null(q->trace, host_work_site(q->trace, &slow->work)) : NULL,
                 .at_stake_ns = late.total_ns,
                 .table = "launches",
             });
@@ -143,35 +151,62 @@ static void report_syncs(const idle_case *c)
 static void report_unseen_work(const idle_case *c)
 {
     inquiry *q = c->inquiry;
-    int64_t waited_ns = c->account->unseen.total_ns;
-    uint32_t count;
-    const host_group *top = host_groups_ranked(c->account->unseen_calls, &count);
+    idle_share unseen = c->account->unseen;
+    gap longest = c->account->longest_unseen;
     propose(q, c->device->device,
             (finding){
                 .code = "unrecorded-work",
                 .title = say(q, "%s of idle time is probably GPU work that the trace lacks",
-                             format_duration(waited_ns).text),
-                .evidence = say(q, "For %.0f%% of the time the host was blocked in %s, though the "
-                                   "trace shows nothing for it to wait for.",
-                                share_of_span(c, waited_ns), say_call(q, top)),
-                .next_step = "Do not read this as idle time. Record several whole steps, "
-                             "synchronize before the profiler starts, and check that no other "
-                             "process uses the GPU.",
-                .site = string_or_null(q->trace, host_work_site(q->trace, &top->work)),
+                             format_duration(unseen.total_ns).text),
+                .evidence = say(q, "For %.0f%% of the time, in %s stretch%s, queued work or a blocked "
+                                   "call waited for the GPU, though the trace shows nothing on it.",
+                                share_of_span(c, unseen.total_ns), format_count(unseen.count).text,
+                                unseen.count == 1 ? "" : "es"),
+                .next_step = "Do not read this as idle time. Synchronize before the profiler starts, "
+                             "record whole steps, and check that no other process uses the GPU.",
                 .at_stake_ns = UNKNOWN,
                 .table = "gaps",
-                .query = query_at(NULL, top->longest.from_ns, top->longest.to_ns),
+                .query = query_at(NULL, longest.from_ns, longest.to_ns),
                 .capture_problem = true,
             });
+}
+
+/* Where launching is the bottleneck anyway, a somewhat longer dispatch is more of the same. */
+static void sort_out_pauses(idle_case *c)
+{
+    idle_account *account = c->account;
+    bool launch_bound = account->launches.count >= MIN_LATE_LAUNCHES &&
+                        share_of_span(c, account->launches.total_ns) >= NOTABLE_SHARE;
+    uint32_t count;
+    const host_group *groups = host_groups_ranked(account->pause_work, &count);
+    for (const host_group *group = groups; group < groups + count; group++) {
+        bool dispatches = group->work.cause == IDLE_OPERATOR || group->work.cause == IDLE_CALL;
+        if (!launch_bound || group->total_ns / group->gaps >= SLOW_DISPATCH_NS ||
+            (!dispatches && share_of_span(c, group->total_ns) >= HOST_SHARE)) {
+            g_ptr_array_add(c->pauses, (void *)group);
+            continue;
+        }
+        account->launches.count += group->gaps;
+        account->launches.total_ns += group->total_ns;
+        account->pauses.count -= group->gaps;
+        account->pauses.total_ns -= group->total_ns;
+        if (!c->slow_dispatch && dispatches && share_of_span(c, group->total_ns) >= NOTABLE_SHARE)
+            c->slow_dispatch = group;
+    }
 }
 
 static void judge(idle_case *c)
 {
     const idle_account *account = c->account;
-    if (share_of_span(c, account->unseen.total_ns) >= UNSEEN_SHARE)
+    if (share_of_span(c, account->unseen.total_ns) >= UNSEEN_SHARE) {
         report_unseen_work(c);
-    if (share_of_span(c, account->syncs.total_ns) >= SYNC_SHARE)
+        c->span_ns -= account->unseen.total_ns;
+        if (account->unseen.count >= UNSEEN_THROUGHOUT)
+            return;
+    }
+    if (share_of_span(c, account->syncs.total_ns) >= NOTABLE_SHARE)
         report_syncs(c);
+    sort_out_pauses(c);
 
     /* Short and long gaps may matter only together; then the greater part is named. */
     int64_t launch_ns = account->launches.count >= MIN_LATE_LAUNCHES ? account->launches.total_ns : 0;
@@ -188,12 +223,15 @@ void find_idle_causes(inquiry *q)
     g_autoptr(GArray) blocking = NULL;
     for (uint32_t d = 0; d < q->everything->device_count; d++) {
         const scope_device *device = &q->everything->devices[d];
-        const device_time *time = &q->times[d];
+        device_time *time = &q->times[d];
         if (q->lost_work[q->trace->devices.at[device->device].process] ||
-            !(percent_of(time->span_ns - time->busy_ns, time->span_ns) >= SYNC_SHARE))
+            !(percent_of(time->span_ns - time->busy_ns, time->span_ns) >= NOTABLE_SHARE))
             continue;
         blocking = blocking ? blocking : blocking_calls_find(q->trace);
         g_auto(idle_account) account = idle_account_of(q, device, blocking);
-        judge(&(idle_case){q, device, time->span_ns, time->busy_ns, &account});
+        g_autoptr(GPtrArray) pauses = g_ptr_array_new();
+        idle_case c = {q, device, time->span_ns, time->busy_ns, &account, pauses};
+        judge(&c);
+        time->span_ns = c.span_ns;
     }
 }

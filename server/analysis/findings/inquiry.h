@@ -11,7 +11,7 @@ typedef struct inquiry {
     const trace *trace;
     const trace_scope *everything;
     step_time *steps;   /* compared with each other */
-    device_time *times; /* by position in everything->devices */
+    device_time *times; /* by position in everything->devices; spans leave out unseen work */
     bool *lost_work;    /* by process: kernels are missing, so its idle time means nothing */
     GArray *proposals;
     GPtrArray *texts;

@@ -8,6 +8,11 @@
 #define DOMINANT_SHARE 25.0 /* percent of GPU time */
 #define MOSTLY_IDLE_SHARE 50.0
 
+/* On a GPU that mostly idles, a kernel must be this much of the span to matter, or else most of the
+ * work that will be left once the idling is fixed. */
+#define NOTABLE_SPAN_SHARE 5.0
+#define MOST_WORK_SHARE 40.0
+
 #define TINY_NS (5 * NS_PER_US)
 #define TINY_SHARE 10.0 /* percent of busy time */
 #define MIN_TINY_KERNELS 50
@@ -42,6 +47,12 @@ static const char *short_name(const kernel_case *c, uint32_t kernel)
 {
     const trace *t = c->scope->trace;
     return say_name(c->inquiry, trace_string(t, t->kernels.at[kernel].short_name));
+}
+
+static bool matters(const kernel_case *c, int64_t stake_ns)
+{
+    return percent_of(stake_ns, c->span_ns) >= NOTABLE_SPAN_SHARE ||
+           percent_of(stake_ns, c->busy_ns) >= MOST_WORK_SHARE;
 }
 
 /* Communication and copies have findings of their own. */
@@ -83,7 +94,7 @@ static uint32_t find_tiny_kernels(kernel_case *c)
     for (uint32_t d = 0; d < c->scope->device_count; d++)
         count_tiny(t, &c->scope->devices[d], &tiny);
     int64_t stake_ns = tiny.alone_ns + tiny.turnaround_ns;
-    if (tiny.count < MIN_TINY_KERNELS || !(percent_of(stake_ns, c->busy_ns) >= TINY_SHARE))
+    if (tiny.count < MIN_TINY_KERNELS || !(percent_of(stake_ns, c->busy_ns) >= TINY_SHARE) || !matters(c, stake_ns))
         return NONE;
     uint32_t commonest = 0;
     for (uint32_t k = 1; k < t->kernels.count; k++)
@@ -144,7 +155,7 @@ static void find_dominant_kernel(kernel_case *c, uint32_t explained)
             k = other;
     }
     double share = k == NONE ? 0 : percent_of(c->kernel_ns[k], c->scope->gpu_ns);
-    if (!(share >= DOMINANT_SHARE) || k == explained)
+    if (!(share >= DOMINANT_SHARE) || k == explained || !matters(c, c->kernel_ns[k]))
         return;
     kernel_presence presence = presence_of(c->scope, k);
     double idle_share = percent_of(c->span_ns - c->busy_ns, c->span_ns);
@@ -152,15 +163,15 @@ static void find_dominant_kernel(kernel_case *c, uint32_t explained)
             (finding){
                 .code = "dominant-kernel",
                 .title = say(q, "%s takes %.0f%% of GPU time", short_name(c, k), share),
-                .evidence = say(q, "This %s kernel ran %s time%s, for %s each and %s in all.%s",
+                .evidence = say(q, "This kernel (%s) ran %s time%s, for %s each and %s in all.%s",
                                 trace_string(t, t->kernels.at[k].category),
                                 format_count(presence.launches).text, plural_s(presence.launches),
                                 format_duration(c->kernel_ns[k] / presence.launches).text,
                                 format_duration(c->kernel_ns[k]).text,
                                 idle_share < MOSTLY_IDLE_SHARE
                                     ? ""
-                                    : say(q, " That is %.0f%% of the whole trace, most of which "
-                                             "shows no GPU work.",
+                                    : say(q, " The GPU mostly idles, so that is only %.0f%% of the "
+                                             "elapsed time.",
                                           percent_of(presence.running_ns, c->span_ns))),
                 .next_step = "Check its shapes, precision and backend, then profile it alone with "
                              "Nsight Compute or rocprof-compute to see what bounds it.",

@@ -173,8 +173,10 @@ char *lane_owner_title(const trace *t, int kind, uint32_t owner)
 
 string_id event_label(const trace *t, int kind, uint32_t event)
 {
-    if (kind == LANE_STREAM)
-        return activity_kernel(t, event)->short_name;
+    if (kind == LANE_STREAM) {
+        const trace_kernel *kernel = activity_kernel(t, event);
+        return kernel->work == WORK_MEMORY ? kernel->name : kernel->short_name;
+    }
     string_id name = t->spans[kind].name[event];
     return kind == SPAN_FRAME ? t->frame_names.at[name].location : name;
 }

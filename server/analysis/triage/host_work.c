@@ -132,7 +132,8 @@ host_work host_work_before(host_reader *reader, uint32_t next, int64_t from_ns, 
         return work;
 
     interval late = {from_ns, MIN(to_ns, span_end_ns(calls, call))};
-    if (late.to_ns <= from_ns) {
+    int64_t queued_ns = to_ns - late.to_ns;
+    if (late.to_ns <= from_ns || queued_ns > MAX(LAUNCH_LATENCY_NS, late.to_ns - from_ns)) {
         work.cause = IDLE_QUEUED;
         return work;
     }
