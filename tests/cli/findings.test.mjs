@@ -92,6 +92,16 @@ test("a wait that costs the GPU nothing is no finding", () => {
   assert.deepEqual(codesOf(trace.kernel("next", 2106, 2109, 10).file()), []);
 });
 
+test("pinned copies are a finding only while no kernel runs beside them", () => {
+  const withCopyAt = (start) =>
+    launches(() => true)
+      .call("cudaMemcpyAsync", 0, 2)
+      .activity("Memcpy HtoD (Pinned -> Device)", start, 1500, { stream: 8, bytes: 3e7 })
+      .file();
+  assert.equal(findingIn(withCopyAt(2104), "exposed-copies").at_stake_ns, 1500 * US);
+  assert.deepEqual(codesOf(withCopyAt(200)), []);
+});
+
 test("overlapped time is at stake once", () => {
   const trace = launches(() => true)
     .kernel("ncclKernel_AllReduce", 0, 1104, 2000, { stream: 8 })

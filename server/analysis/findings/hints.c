@@ -97,7 +97,7 @@ static void add_nsight_hints(const trace *t, overview *out)
                           "--trace=cuda,nvtx, to tie kernels to the program.");
     else if (t->steps.count == 0)
         overview_add_hint(out, "no-steps",
-                          "No steps were found. Put an NVTX range named ProfilerStep#N around each "
+                          "No steps were found. Put an NVTX range named \"step N\" around each "
                           "iteration, to get figures a step.");
 }
 

@@ -33,7 +33,7 @@ static const struct {
     {"Free", "Allocate once and reuse the memory. If this is start-up, record after warm-up."},
     {"Launch", "A launch this slow usually loads or compiles its kernel. Record after warm-up."},
     {"", "Shorten this work, or do it while the GPU runs: on another thread, or after queuing the "
-         "next step."},
+         "next step. If it is start-up, record after it."},
 };
 
 static double share_of_span(const idle_case *c, int64_t idle_ns)
@@ -138,8 +138,8 @@ static void report_syncs(const idle_case *c)
                                    "GPU then waited %s for new work. The costliest wait is %s.",
                                 format_count(syncs.count).text, plural_s(syncs.count),
                                 format_duration(syncs.total_ns).text, say_call(q, top)),
-                .next_step = "Keep values on the GPU, or read them later: avoid .item(), .cpu() and "
-                             "synchronize() inside the step, and copy with non_blocking=True.",
+                .next_step = "Keep values on the GPU, or read them later: avoid synchronize calls, "
+                             ".item() and .cpu() inside the step, and copy asynchronously.",
                 .site = string_or_null(q->trace, host_work_site(q->trace, &top->work)),
                 .at_stake_ns = syncs.total_ns,
                 .table = "blocking",
@@ -204,7 +204,7 @@ static void judge(idle_case *c)
         if (account->unseen.count >= UNSEEN_THROUGHOUT)
             return;
     }
-    if (share_of_span(c, account->syncs.total_ns) >= NOTABLE_SHARE)
+    if (share_of_span(c, account->syncs.total_ns) >= NOTABLE_SHARE && account->syncs.total_ns >= PAUSE_NS)
         report_syncs(c);
     sort_out_pauses(c);
 

@@ -170,7 +170,7 @@ static void find_dominant_kernel(kernel_case *c, uint32_t explained)
                                 format_duration(c->kernel_ns[k]).text,
                                 idle_share < MOSTLY_IDLE_SHARE
                                     ? ""
-                                    : say(q, " The GPU mostly idles, so that is only %.0f%% of the "
+                                    : say(q, " The GPU mostly idles, so that is %.0f%% of the "
                                              "elapsed time.",
                                           percent_of(presence.running_ns, c->span_ns))),
                 .next_step = "Check its shapes, precision and backend, then profile it alone with "

@@ -9,7 +9,7 @@ typedef struct slow_steps {
 } slow_steps;
 
 typedef struct explanation {
-    const char *text, *site;
+    const char *text, *site; /* no text: the recording is at fault, not the step */
 } explanation;
 
 static int64_t excess_of(const step_time *time)
@@ -84,6 +84,8 @@ static explanation explain_by_host(inquiry *q, uint32_t slow)
     host_work work = stall.next == NONE
                          ? host_work_during(&reader, t->steps.at[slow].thread, stall.from_ns, stall.to_ns)
                          : host_work_before(&reader, stall.next, stall.from_ns, stall.to_ns);
+    if (work.cause == IDLE_PROFILER || work.cause == IDLE_QUEUED)
+        return (explanation){0};
     const char *doing = say_name(q, host_work_name(t, &work));
     const char *site = string_or_null(t, host_work_site(t, &work));
     if (q->steps[slow].activities == 0)
@@ -110,6 +112,8 @@ static void report_slow_steps(inquiry *q, const slow_steps *slow)
     int32_t rank = q->trace->processes.at[step->process].rank;
     bool busier = time->busy_ns - time->typical_busy_ns > excess_of(time) / 2;
     explanation why = busier ? explain_by_kernel(q, slow->worst) : explain_by_host(q, slow->worst);
+    if (!why.text)
+        return;
     uint32_t others = slow->count - 1;
     propose(q, NONE,
             (finding){

@@ -1,4 +1,4 @@
-/* Findings about moving data while nothing is computed: collectives, and pageable copies. */
+/* Findings about moving data while nothing is computed: collectives and copies. */
 #include "../triage/grouping.h"
 #include "../triage/interval_set.h"
 #include "../triage/opportunity/fusion_patterns.h"
@@ -8,6 +8,9 @@
 /* Percentages of a device's busy time. */
 #define COMMUNICATION_SHARE 10.0
 #define PAGEABLE_SHARE 2.0
+#define COPY_SHARE 25.0
+
+#define MIN_COPY_NS (100 * NS_PER_US)
 
 #define NAMED_COLLECTIVES 2
 #define NAMED_SHARE 20.0 /* of the exposed time, for the title to name a second collective */
@@ -140,7 +143,22 @@ static void report_communication(inquiry *q, uint32_t d, const exposure *e)
             });
 }
 
-static void report_pageable(inquiry *q, uint32_t d, const exposure *e)
+typedef struct copy_problem {
+    bool pageable;
+    double min_share;
+    const char *code, *subject, *next_step, *filter;
+} copy_problem;
+
+static const copy_problem copy_problems[] = {
+    {true, PAGEABLE_SHARE, "pageable-copies", "Copies through pageable memory",
+     "Pin the host buffers (pin_memory=True, cudaHostAlloc) and copy asynchronously. Ignore this if "
+     "the copies only load the model.", "Pageable"},
+    {false, COPY_SHARE, "exposed-copies", "Copies with no kernel beside them",
+     "Keep the data on the GPU, or copy it on a stream of its own while kernels run. Ignore this if "
+     "the copies only load or save the model.", "Memcpy"},
+};
+
+static void report_copies(inquiry *q, uint32_t d, const copy_problem *problem, const exposure *e)
 {
     const trace *t = q->trace;
     uint32_t kept;
@@ -152,19 +170,19 @@ static void report_pageable(inquiry *q, uint32_t d, const exposure *e)
                                   format_number((double)e->bytes / e->sized_ns).text);
     propose(q, q->everything->devices[d].device,
             (finding){
-                .code = "pageable-copies",
-                .title = say(q, "Copies through pageable memory take %.0f%% of busy time",
+                .code = problem->code,
+                .title = say(q, "%s take %.0f%% of busy time", problem->subject,
                              percent_of(e->exposed_ns, q->times[d].busy_ns)),
-                .evidence = say(q, "%s such %s took %s, of which %s had no kernel beside it.%s",
+                .evidence = say(q, "%s %s took %s, and no kernel ran for %s of that.%s The most went to %s.",
                                 format_count(e->count).text, e->count == 1 ? "copy" : "copies",
                                 format_duration(e->total_ns).text,
-                                format_duration(e->exposed_ns).text, moved),
-                .next_step = "Pin the host buffers (pin_memory=True, cudaHostAlloc) and copy with "
-                             "non_blocking=True. Ignore this if the copies only load the model.",
+                                format_duration(e->exposed_ns).text, moved,
+                                say_name(q, trace_string(t, t->kernels.at[top[0]].name))),
+                .next_step = problem->next_step,
                 .site = site_of(t, longest),
                 .at_stake_ns = e->exposed_ns,
                 .table = "copies",
-                .query = query_at(json_pack("{ss ss}", "by", "name", "q", "Pageable"),
+                .query = query_at(json_pack("{ss ss}", "by", "name", "q", problem->filter),
                                   t->activities.start_ns[longest], activity_end_ns(t, longest)),
             });
 }
@@ -187,26 +205,30 @@ static void find_exposed_communication(inquiry *q, uint8_t *roles)
     }
 }
 
-static void find_pageable_copies(inquiry *q, uint8_t *roles)
+/* Time beside a pageable copy is put on that copy. */
+static role role_among_copies(const trace *t, const trace_kernel *kernel, bool pageable)
+{
+    if (kernel->work != WORK_MEMORY)
+        return ROLE_HIDES;
+    if (is_pageable_copy(t, kernel))
+        return pageable ? ROLE_CHOSEN : ROLE_HIDES;
+    return kernel->kind == ACTIVITY_COPY && !pageable ? ROLE_CHOSEN : ROLE_NONE;
+}
+
+static void find_exposed_copies(inquiry *q, const copy_problem *problem, uint8_t *roles)
 {
     const trace *t = q->trace;
-    bool any = false;
-    for (uint32_t k = 0; k < t->kernels.count; k++) {
-        const trace_kernel *kernel = &t->kernels.at[k];
-        roles[k] = kernel->work == WORK_MEMORY ? ROLE_NONE : ROLE_HIDES;
-        if (is_pageable_copy(t, kernel)) {
-            roles[k] = ROLE_CHOSEN;
-            any = true;
-        }
-    }
+    for (uint32_t k = 0; k < t->kernels.count; k++)
+        roles[k] = role_among_copies(t, &t->kernels.at[k], problem->pageable);
+    bool any = t->kernels.count > 0 && memchr(roles, ROLE_CHOSEN, t->kernels.count);
     for (uint32_t d = 0; any && d < q->everything->device_count; d++) {
         const device_time *time = &q->times[d];
-        if (!(percent_of(time->work_ns[WORK_MEMORY], time->busy_ns) >= PAGEABLE_SHARE))
+        if (!(percent_of(time->work_ns[WORK_MEMORY], time->busy_ns) >= problem->min_share))
             continue;
         index_range activities = t->devices.at[q->everything->devices[d].device].activities;
         g_auto(exposure) e = exposure_of(t, activities, roles, STAGED_COPY_BYTES);
-        if (percent_of(e.exposed_ns, time->busy_ns) >= PAGEABLE_SHARE)
-            report_pageable(q, d, &e);
+        if (percent_of(e.exposed_ns, time->busy_ns) >= problem->min_share && e.exposed_ns >= MIN_COPY_NS)
+            report_copies(q, d, problem, &e);
     }
 }
 
@@ -214,5 +236,6 @@ void find_exposed_transfers(inquiry *q)
 {
     g_autofree uint8_t *roles = g_new(uint8_t, q->trace->kernels.count);
     find_exposed_communication(q, roles);
-    find_pageable_copies(q, roles);
+    for (size_t i = 0; i < G_N_ELEMENTS(copy_problems); i++)
+        find_exposed_copies(q, &copy_problems[i], roles);
 }

@@ -7,7 +7,6 @@
 /* A stream has no parent links. Its activities seldom overlap, and then only near neighbours. */
 #define STREAM_LOOK_BACK 8
 
-#pragma weak rank_clock_offsets
 const char *const lane_kind_names[] = {"frame",    "operator", "range", "call",
                                        "overhead", "stream",   NULL};
 
@@ -110,7 +109,6 @@ static void align_ranks(const trace *t, GArray *lanes)
     bool several = false;
     for (guint i = 1; i < lanes->len; i++)
         several |= t->processes.at[all[i].process].rank != t->processes.at[all[0].process].rank;
-    several = several && rank_clock_offsets;
     g_autofree int64_t *offsets_ns = several ? rank_clock_offsets(t) : NULL;
     for (guint i = 0; several && i < lanes->len; i++)
         all[i].offset_ns = offsets_ns[all[i].process];
