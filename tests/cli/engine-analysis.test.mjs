@@ -173,7 +173,7 @@ test("layers pair by name, then by ONNX nodes, then by shapes", () => {
     shaped("after", 4),
   ];
   const folder = scratch(engineFiles({ a: evenlyTimed(base), b: evenlyTimed(changed) }));
-  const rows = tableRows(folder, "engine-pairs", { sort: "name" });
+  const rows = tableRows(folder, "engine-pairs", { sort: "base_name" });
   assert.deepEqual(
     rows.map((row) => `${row.base_name} | ${row.new_name} | ${row.paired_by}`),
     [

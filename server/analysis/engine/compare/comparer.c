@@ -158,7 +158,7 @@ static void append_main_cause(GString *headline, const GArray *pairs, double cha
 static void judge(const matchup *m, const GArray *pairs, double threshold, comparison_part *out)
 {
     double change = change_percent(m);
-    out->basis = m->measured ? "inference" : ENGINE_BASIS_LAYER_SUM;
+    out->basis = m->measured ? "inference" : "profiled inference";
     out->base_ns = ms_to_ns(m->base_ms);
     out->new_ns = ms_to_ns(m->new_ms);
     out->verdict = COMPARISON_UNCHANGED;

@@ -65,7 +65,7 @@ static void add_pair(table *t, const layer_pair *pair, pair_filter filter)
         (filter == PAIRS_CHANGED_TACTIC && !other_tactic))
         return;
     double speedup = base.ms / changed.ms;
-    TABLE_ADD(t, cell_borrowed(base.name ? base.name : changed.name), cell_real(base.ms),
+    TABLE_ADD(t, cell_borrowed(changed.name ? changed.name : base.name), cell_real(base.ms),
               cell_real(changed.ms), cell_real(pair->delta_ms), cell_real(speedup),
               cell_borrowed(change_of(pair, speedup)), cell_borrowed(base.precision),
               cell_borrowed(changed.precision), cell_borrowed(pair->rule),
