@@ -77,7 +77,7 @@ export function App() {
         {session && <SessionControls session={session} />}
         <ThemeButton />
       </header>
-      <main>
+      <main class="stack">
         <Boundary key={page}>
           {session?.can_read && <Screen section={section} id={id} />}
           {session && !session.can_read && <SignInScreen />}

@@ -83,6 +83,16 @@ export function SearchBox({ label, value, onChange }: Omit<ChoiceProps, "options
   );
 }
 
+/** A filter in force, which a click removes. */
+export function Chip({ text, onRemove }: { text: string; onRemove: () => void }) {
+  return (
+    <button aria-label={`Remove the filter ${text}`} onClick={onRemove}>
+      <span class="clip">{text}</span>
+      <Icon name="close" />
+    </button>
+  );
+}
+
 interface CopyButtonProps {
   /** What it does, such as "Copy as Markdown". */
   label: string;

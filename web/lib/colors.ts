@@ -37,7 +37,7 @@ const CATEGORIES = new Map([
   ["compute", BLUE],
   ["kernel", BLUE],
   ["copy", YELLOW],
-  ["idle", "#c3cad3"],
+  ["idle", "#9aa4b180"],
 ]);
 
 /** The colour of the nth series of a chart. */

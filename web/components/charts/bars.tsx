@@ -8,6 +8,8 @@ export interface Part {
   value: number;
   color: string;
   href?: string;
+  /** Muted, after the label in a <BarList>. */
+  note?: string;
 }
 
 interface BarsProps {
@@ -71,7 +73,7 @@ export function BarList({
       {parts.map((part, index) => (
         <li key={index}>
           <span class="clip" title={part.label}>
-            <PartLabel part={part} />
+            <PartLabel part={part} /> {part.note && <span class="muted small">{part.note}</span>}
           </span>
           <span
             class="bar-list-bar"

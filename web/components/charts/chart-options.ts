@@ -100,6 +100,13 @@ function widestLabel(plot: uPlot, labels: string[] | null): number {
   return Math.ceil(Math.max(0, ...widths));
 }
 
+/** "5 ms" for "5.00 ms". Ticks closer than the format can tell apart share the first one's label. */
+function tickLabels(values: (number | null)[], format: Formatter): string[] {
+  const withoutZeros = (label: string) => label.replace(/(?:\.0+|(\.\d*[1-9])0+)(?=[ %])/, "$1");
+  const labels = values.map((value) => (value === null ? "" : withoutZeros(format(value))));
+  return labels.map((label, index) => (label === labels[index - 1] ? "" : label));
+}
+
 function axisOptions(axis: Axis, side: "x" | "y"): uPlot.Axis {
   const { ticks } = axis;
   const format = axisFormat(axis);
@@ -115,7 +122,7 @@ function axisOptions(axis: Axis, side: "x" | "y"): uPlot.Axis {
     size: side === "x" ? 26 : (plot, labels) => widestLabel(plot, labels) + AXIS_MARGIN,
   };
   if (axis.dates && !axis.format) return { ...options, size: 40 };
-  options.values = (_, values) => values.map((value) => (value === null ? "" : format(value)));
+  options.values = (_, values) => tickLabels(values, format);
   if (axis.whole) options.incrs = WHOLE_STEPS;
   if (ticks) Object.assign(options, { splits: () => ticks, filter: () => ticks });
   return options;

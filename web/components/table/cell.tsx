@@ -2,7 +2,7 @@
 import type { Column, Row } from "../../data/documents";
 import { formatCell } from "../../lib/format";
 import { Category } from "../layout";
-import { fractionWidth, isShare, isText } from "./columns";
+import { cellText, fractionWidth, isShare, isText, restOfName } from "./columns";
 import type { TableProps } from "./props";
 
 interface CellProps {
@@ -14,31 +14,11 @@ interface CellProps {
   fraction?: number;
 }
 
-/** "folder/file.py:12 function": the folders give way first, as the rest says more. */
-function SourceLine({ site }: { site: string }) {
-  const fileStart = site.lastIndexOf("/") + 1;
-  return (
-    <span class="source-line">
-      <span class="muted clip">{site.slice(0, fileStart)}</span>
-      <span class="clip">{site.slice(fileStart)}</span>
-    </span>
-  );
-}
-
-/** What the full name adds to a short one, which several kernels may share. */
-function restOfName({ row, column, draw }: CellProps): string {
-  const { name, short_name: short } = row;
-  if (draw || column.key !== "short_name" || typeof name !== "string") return "";
-  const start = name.indexOf(String(short));
-  return start < 0 ? name : name.slice(start + String(short).length);
-}
-
 function Value({ row, column, fraction }: CellProps) {
   const value = row[column.key];
-  const text = formatCell(value, column.type);
+  const text = cellText(row, column);
   if (value === null || value === undefined) return <span class="muted">{text}</span>;
   if (column.key === "category") return <Category name={text} />;
-  if (column.key === "site") return <SourceLine site={text} />;
   if (fraction) {
     return (
       <span style={{ marginRight: `${Math.max(0, fraction - fractionWidth(text))}ch` }}>
@@ -68,7 +48,7 @@ function fullText({ row, column }: CellProps): string | undefined {
 
 export function Cell(props: CellProps) {
   const { row, column, draw, href } = props;
-  const rest = restOfName(props);
+  const rest = draw ? "" : restOfName(row, column);
   const content = draw ? draw(row) : <Value {...props} />;
   return (
     <div role="gridcell" class={isText(column) ? "cell" : "cell numeric"} title={fullText(props)}>

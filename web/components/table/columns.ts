@@ -17,6 +17,8 @@ const WIDEST = 480;
 const CLIPPED_TEXT = 130;
 const CLIPPED_NAME = 220;
 
+const NAMING_KEYS = ["short_name", "name", "pattern"];
+
 const sampleOf = (rows: Row[]) => [...rows.slice(0, SAMPLED_ROWS), ...rows.slice(-1)];
 
 export const isText = (column: Column) => column.type === "text" || column.type === "list";
@@ -25,9 +27,9 @@ export const isText = (column: Column) => column.type === "text" || column.type 
 export const isShare = (column: Column) =>
   column.type === "percent" && !/change|delta|error|noise/.test(column.key);
 
-/** The keys of columns with no value in any row. None are known until every row is at hand. */
-export function blankKeys({ columns, rows, total }: TableDocument): string[] {
-  if (rows.length === 0 || rows.length < total) return [];
+/** The keys of columns with no value in any row. */
+export function blankKeys({ columns, rows }: TableDocument): string[] {
+  if (rows.length === 0) return [];
   const keys = columns.map((column) => column.key);
   return keys.filter((key) => rows.every((row) => row[key] === null));
 }
@@ -49,8 +51,23 @@ export function splitColumns(
 
 /** The column that names a row. */
 export function nameColumn(columns: Column[]): Column {
-  const named = columns.find(({ key }) => key === "short_name" || key === "name");
+  const named = columns.find(({ key }) => NAMING_KEYS.includes(key));
+  if (columns[0]?.key === "step") return columns[0];
   return named ?? columns.find(isText) ?? columns[0];
+}
+
+/** A source line keeps only its nearest folder, or clipping would hide the file and the line. */
+export function cellText(row: Row, { key, type }: Column): string {
+  const text = formatCell(row[key], type);
+  return key === "site" ? text.split("/").slice(-2).join("/") : text;
+}
+
+/** What the full name adds to a short one, which several kernels may share. */
+export function restOfName({ name, short_name: short }: Row, { key }: Column): string {
+  if (key !== "short_name" || typeof name !== "string") return "";
+  const start = name.indexOf(String(short));
+  const rest = start < 0 ? name : name.slice(start + String(short).length);
+  return /\w/.test(rest) ? rest : "";
 }
 
 /** How far a figure runs past its units, in digits' widths; the point is half as wide. */
@@ -77,7 +94,7 @@ function textWidth(text: string): number {
 function naturalWidth(column: Column, rows: Row[]): number {
   const fraction = fractionWidths([column], rows)[column.key] ?? 0;
   const cells = rows
-    .map((row) => formatCell(row[column.key], column.type))
+    .map((row) => cellText(row, column) + restOfName(row, column))
     .map((text) => textWidth(text) + Math.max(0, fraction - fractionWidth(text)) * textWidth("0"));
   const extra = (isShare(column) ? SHARE_BAR : 0) + (column.key === "category" ? SWATCH : 0);
   const content = Math.max(Math.max(0, ...cells) + extra, textWidth(column.title) + SORT_MARK);

@@ -121,8 +121,13 @@ function reveal(scroller: HTMLElement | null, index: number): void {
   scroller.scrollTop = Math.min(Math.max(scroller.scrollTop, lowest), top);
 }
 
-function rowsThatFit(): number {
-  return Math.max(FEWEST_ROWS_IN_VIEW, Math.floor((innerHeight - ROOM_FOR_HEADINGS) / ROW_HEIGHT));
+/** A table does not scroll for the sake of a few rows. */
+function rowsThatFit(count: number): number {
+  const fitting = Math.max(
+    FEWEST_ROWS_IN_VIEW,
+    Math.floor((innerHeight - ROOM_FOR_HEADINGS) / ROW_HEIGHT),
+  );
+  return count <= fitting + SPARE_ROWS ? count : fitting;
 }
 
 export function Grid({ options, table, rows, columns, question, sort, onSort }: GridProps) {
@@ -131,7 +136,7 @@ export function Grid({ options, table, rows, columns, question, sort, onSort }: 
   const [topRow, setTopRow] = useState(0);
   const [cursor, setCursor] = useState(-1);
   const count = options.preview ? table.rows.length : Math.min(table.total, MOST_ROWS);
-  const inView = options.preview ?? options.height ?? rowsThatFit();
+  const inView = options.preview ?? options.height ?? rowsThatFit(count);
   const first = Math.max(0, Math.min(topRow, count - inView) - SPARE_ROWS);
   const end = Math.min(count, topRow + inView + SPARE_ROWS);
   const selected = options.isSelected

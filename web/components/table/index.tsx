@@ -20,7 +20,7 @@ import { toCsv, toMarkdown } from "./text";
 export type { TableProps };
 
 /** What the URL says about one table: its ID.NAME parameters, by NAME. */
-function useTableState(id: string): [Record<string, string>, (changes: Query) => void] {
+export function useTableState(id: string): [Record<string, string>, (changes: Query) => void] {
   const prefix = `${id}.`;
   const own = [...useRoute().params].filter(([name]) => name.startsWith(prefix));
   const state = Object.fromEntries(own.map(([name, value]) => [name.slice(prefix.length), value]));
@@ -32,9 +32,10 @@ function useTableState(id: string): [Record<string, string>, (changes: Query) =>
 }
 
 /** As of the unfiltered table, so that columns do not come and go while the reader types. */
-function useBlankKeys({ data, loading }: Rows, isFiltered: boolean): string[] {
+function useBlankKeys({ data, loading }: Rows, isFiltered: boolean, preview?: number): string[] {
   const keys = useRef<string[]>([]);
-  const latest = useMemo(() => (data ? blankKeys(data) : []), [data]);
+  const isAllAtHand = data && (preview || data.rows.length === data.total);
+  const latest = useMemo(() => (isAllAtHand ? blankKeys(data) : []), [data]);
   if (!isFiltered && !loading) keys.current = latest;
   return keys.current.filter((key) => latest.includes(key) || data?.total === 0);
 }
@@ -83,7 +84,7 @@ export function Table<R = Row>(props: TableProps<R>) {
   const question = withQuery(path, arrangement);
   const rows = useRows(question, held, preview);
   const table = rows.data;
-  const blank = useBlankKeys(rows, Boolean(arrangement.q));
+  const blank = useBlankKeys(rows, Boolean(arrangement.q), preview);
   const [first, details] = splitColumns(table?.columns ?? [], options, blank);
   const columns = detail ? [...first, ...details] : first;
   const hasRows = table !== undefined && table.total > 0;

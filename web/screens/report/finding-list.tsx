@@ -1,28 +1,38 @@
 // A report's findings, each linked to its rows in the tab that shows them.
 import { Findings } from "../../components/findings";
 import type { Finding, ReportDocument } from "../../data/documents";
-import type { Query } from "../../lib/query";
+import { tablePath } from "../../data/paths";
+import { source } from "../../data/source";
+import { withQuery } from "../../lib/query";
 import { traceDetails } from "../trace/details";
 import { reportHref, timelineHref } from "./links";
-import { ALL, SCOPE_KEYS } from "./scope";
+import { ALL, resolveScope, SCOPE_KEYS, type Scope } from "./scope";
 import { tabsOf } from "./tabs";
 
 const NOT_FOR_THE_TABLE: string[] = [...SCOPE_KEYS, "at_ns", "until_ns"];
 
 /** A finding's own scope replaces the reader's, so that the rows show the figures that it quotes. */
-function scopeOf({ query }: Finding, report: ReportDocument): Query {
-  const scope: Query = Object.fromEntries(SCOPE_KEYS.map((key) => [key, query?.[key]]));
+function scopeOf({ query }: Finding, report: ReportDocument): Scope {
+  const scope: Scope = Object.fromEntries(SCOPE_KEYS.map((key) => [key, query?.[key]?.toString()]));
   const hasDevices = traceDetails(report).devices.length > 1;
-  return { ...scope, rank: scope.rank ?? (hasDevices ? ALL : null) };
+  return hasDevices
+    ? { ...scope, rank: scope.rank ?? ALL }
+    : { ...scope, rank: undefined, device: undefined };
 }
 
 function rowsHref(finding: Finding, report: ReportDocument): string | undefined {
   const { table, query } = finding;
   if (!table || !report.tables.includes(table)) return undefined;
+  const scope = scopeOf(finding, report);
+  const path = tablePath(report.id, table, resolveScope(scope, traceDetails(report)));
+  if (!source.has(path)) return undefined;
+  // An exported copy may hold the table only without a parameter; the rows are then among others.
+  const state = Object.entries(query ?? {})
+    .filter(([key]) => !NOT_FOR_THE_TABLE.includes(key))
+    .filter(([key, value]) => source.has(withQuery(path, { [key]: value })))
+    .map(([key, value]) => [`${table}.${key}`, value]);
   const tab = tabsOf(report).find(({ tables }) => tables.includes(table))?.id ?? "tables";
-  const own = Object.entries(query ?? {}).filter(([key]) => !NOT_FOR_THE_TABLE.includes(key));
-  const state = Object.fromEntries(own.map(([key, value]) => [`${table}.${key}`, value]));
-  return reportHref(report.id, { ...scopeOf(finding, report), ...state, tab, table });
+  return reportHref(report.id, { ...scope, ...Object.fromEntries(state), tab, table });
 }
 
 function momentHref(finding: Finding, report: ReportDocument): string | undefined {

@@ -1,6 +1,5 @@
 // The one set of controls that says which part of a trace every tab shows.
-import { Segmented, Select, type Option } from "../../components/controls";
-import { Icon } from "../../components/icon";
+import { Chip, Segmented, Select, type Option } from "../../components/controls";
 import { tablePath } from "../../data/paths";
 import { source } from "../../data/source";
 import { formatName, formatTime } from "../../lib/format";
@@ -16,7 +15,9 @@ interface ControlProps {
   offered(options: Option[], change: (value: string) => Scope): Option[];
 }
 
-export const stageTitle = (stage: string) => (stage === "extend" ? "Prefill" : formatName(stage));
+/** Tables say "extend", as SGLang does; most people say "prefill". */
+export const stageTitle = (stage: string) =>
+  stage === "extend" ? "Prefill (extend)" : formatName(stage);
 
 function StageControl({ trace, scope, offered }: ControlProps) {
   if (trace.stages.length < 2 && !scope.stage) return null;
@@ -79,9 +80,9 @@ function StepControl({ trace: { steps }, scope }: ControlProps) {
       Steps
       <input
         key={scope.step}
-        size={9}
+        size={13}
         defaultValue={scope.step ?? ""}
-        placeholder={`${steps.first}-${steps.last}`}
+        placeholder={`All, or ${steps.first}-${steps.last}`}
         pattern="\s*\d+\s*(-\s*\d+\s*)?"
         title="One step, or FIRST-LAST"
         onChange={(event) => apply(event.currentTarget)}
@@ -90,26 +91,16 @@ function StepControl({ trace: { steps }, scope }: ControlProps) {
   );
 }
 
-function Narrowing({ text, clears }: { text: string; clears: (keyof Scope)[] }) {
-  const clear = () => setParams(Object.fromEntries(clears.map((key) => [key, null])));
-  return (
-    <button aria-label={`Remove the limit to ${text}`} onClick={clear}>
-      <span class="clip">{text}</span>
-      <Icon name="close" />
-    </button>
-  );
-}
-
 /** Limits that only a link can set. */
 function Narrowings({ scope: { range, from_ns: from, to_ns: to } }: { scope: Scope }) {
   const end = to ? formatTime(Number(to)) : "the end";
   return (
     <>
-      {range && <Narrowing text={`range ${range}`} clears={["range"]} />}
+      {range && <Chip text={`range ${range}`} onRemove={() => setParams({ range: null })} />}
       {(from || to) && (
-        <Narrowing
+        <Chip
           text={`${formatTime(Number(from ?? 0))} to ${end}`}
-          clears={["from_ns", "to_ns"]}
+          onRemove={() => setParams({ from_ns: null, to_ns: null })}
         />
       )}
     </>

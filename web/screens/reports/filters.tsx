@@ -1,6 +1,5 @@
 // Search, and the filters that choose among reports. They live in the URL under the API's names.
-import { SearchBox, Select, type Option } from "../../components/controls";
-import { Icon } from "../../components/icon";
+import { Chip, SearchBox, Select, type Option } from "../../components/controls";
 import { useResource } from "../../data/resource";
 import type { Query } from "../../lib/query";
 import { setParams, useRoute } from "../../lib/route";
@@ -74,14 +73,11 @@ export function ReportFilters({ only }: { only?: ("q" | "project" | "kind" | "la
         />
       )}
       {filter.label.map((label) => (
-        <button
+        <Chip
           key={label}
-          aria-label={`Remove the filter ${label}`}
-          onClick={() => change({ label: filter.label.filter((other) => other !== label) })}
-        >
-          {label}
-          <Icon name="close" />
-        </button>
+          text={label}
+          onRemove={() => change({ label: filter.label.filter((other) => other !== label) })}
+        />
       ))}
     </div>
   );

@@ -23,6 +23,10 @@ export function traceDetails(report: ReportDocument): TraceDetails {
   return { devices: [], stages: [], ...(trace ?? totals) };
 }
 
+export function hasGpuWork({ tables, summary }: ReportDocument): boolean {
+  return tables.includes("kernels") && summary.activity_count !== 0;
+}
+
 export interface KernelRow {
   name: string;
   short_name: string;

@@ -2,8 +2,10 @@
 import { BarList } from "../../components/charts/bars";
 import { Panel } from "../../components/layout";
 import type { Row } from "../../data/documents";
+import { source } from "../../data/source";
 import { seriesColor } from "../../lib/colors";
 import { formatDuration, formatPercent, percentOf } from "../../lib/format";
+import { useParam } from "../../lib/route";
 import { timelineHref } from "../report/links";
 import type { ReportTab, TabProps } from "../report/tab";
 import { useDeviceTime } from "./device-time";
@@ -18,8 +20,21 @@ interface CauseRow {
   total_ns: number;
 }
 
-const causeLabel = ({ host, cause, site }: CauseRow) =>
-  [host ?? cause, site].filter(Boolean).join(" · ");
+function EveryGap() {
+  const [top, setTop] = useParam("gaps.top");
+  const [by] = useParam("gaps.by");
+  if (!source.live || by) return null;
+  return (
+    <label class="field">
+      <input
+        type="checkbox"
+        checked={top === "0"}
+        onChange={() => setTop(top === "0" ? null : "0")}
+      />
+      Every gap
+    </label>
+  );
+}
 
 function tableSpecs({ report }: TabProps): TableSpec[] {
   function rowHref(row: Row) {
@@ -43,6 +58,7 @@ function tableSpecs({ report }: TabProps): TableSpec[] {
     {
       name: "gaps",
       title: "Longest gaps",
+      controls: <EveryGap />,
       rowHref,
       groupings: groupings("Gap", "host", "Host’s work"),
     },
@@ -58,7 +74,8 @@ function Idle(tab: TabProps) {
   const time = useDeviceTime(tab);
   const causes = useTable<CauseRow>(tab, "gaps", { by: "host", limit: CAUSES_DRAWN }).data?.rows;
   const parts = causes?.map((row) => ({
-    label: causeLabel(row),
+    label: row.host ?? row.cause,
+    note: row.site?.replace(/.*\//, ""),
     value: row.total_ns,
     color: seriesColor(0),
   }));

@@ -9,7 +9,7 @@ import { formatDuration, formatPercent, formatPlural } from "../../lib/format";
 import { useParam } from "../../lib/route";
 import { kernelHref, reportHref } from "../report/links";
 import type { ReportTab, TabProps } from "../report/tab";
-import type { KernelRow } from "./details";
+import { hasGpuWork, type KernelRow } from "./details";
 import { GroupedTable, sumOf, useTable } from "./tables";
 
 const LEADING_KERNELS = 5;
@@ -83,6 +83,7 @@ export const kernelsTab: ReportTab = {
   id: "kernels",
   title: "Kernels",
   tables: ["kernels"],
+  available: hasGpuWork,
   scoped: true,
   View: Kernels,
 };

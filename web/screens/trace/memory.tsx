@@ -55,7 +55,7 @@ function UsageChart({ usage }: { usage: Usage }) {
         series={series
           .filter(({ values }) => values.some(Boolean))
           .map((one) => ({ ...one, kind: "steps" }))}
-        xAxis={{ format: formatDuration }}
+        xAxis={{ format: formatTime }}
         yAxis={{ format: formatBytes }}
         markers={[{ x: usage.peak_ns, label: `peak ${formatBytes(usage.peak_bytes)}` }]}
         describe={(index) => formatTime(usage.time_ns[index])}

@@ -3,7 +3,6 @@ import { BarList } from "../../components/charts/bars";
 import { Panel, Subject } from "../../components/layout";
 import { categoryColor, seriesColor } from "../../lib/colors";
 import { formatDuration, formatPercent } from "../../lib/format";
-import { stageTitle } from "../report/scope-bar";
 import type { ReportTab, TabProps } from "../report/tab";
 import { TableChoice, useTable } from "./tables";
 
@@ -12,6 +11,8 @@ const BARS_DRAWN = 6;
 interface FusionRow {
   stage: string | null;
   pattern: string;
+  /** Null in imported triage text, which does not say. */
+  in_use?: boolean | null;
   related_ns: number;
   share: number | null;
 }
@@ -30,7 +31,7 @@ const SPECS = [
 ];
 
 const inStage = (label: string, stage: string | null) =>
-  stage && stage !== "all" ? `${label} (${stageTitle(stage).toLowerCase()})` : label;
+  stage && stage !== "all" ? `${label} (${stage})` : label;
 
 function Headline({ fusion, overlap }: { fusion?: FusionRow; overlap?: OverlapRow }) {
   if (!fusion && !overlap) return <p class="headline">No fusion or overlap stands out here.</p>;
@@ -54,9 +55,9 @@ function Headline({ fusion, overlap }: { fusion?: FusionRow; overlap?: OverlapRo
 }
 
 function Opportunities(tab: TabProps) {
-  const fusion = useTable<FusionRow>(tab, "fusion", { sort: "-related_ns", limit: BARS_DRAWN });
+  const fusion = useTable<FusionRow>(tab, "fusion", { sort: "-related_ns" });
   const overlap = useTable<OverlapRow>(tab, "overlap", { sort: "-exclusive_ns" });
-  const fusions = fusion.data?.rows ?? [];
+  const fusions = (fusion.data?.rows ?? []).filter((row) => !row.in_use).slice(0, BARS_DRAWN);
   const exposed = (overlap.data?.rows ?? [])
     .filter((row) => row.verdict === "headroom" && row.exclusive_ns)
     .slice(0, BARS_DRAWN);
@@ -76,7 +77,7 @@ function Opportunities(tab: TabProps) {
       {fusions.length + exposed.length > 0 && (
         <div class="columns">
           {fusions.length > 0 && (
-            <Panel title="Known fusions" about="time in the kernels involved, not time saved">
+            <Panel title="Room to fuse" about="time in the kernels involved, not time saved">
               <BarList parts={fusionParts} format={formatDuration} total={null} />
             </Panel>
           )}

@@ -15,7 +15,7 @@ import { FindingList } from "../report/finding-list";
 import { reportHref } from "../report/links";
 import { Hints } from "../report/messages";
 import type { ReportTab, TabProps } from "../report/tab";
-import type { KernelRow } from "./details";
+import { hasGpuWork, type KernelRow } from "./details";
 import { partsOfSpan, useDeviceTime, type DeviceTime } from "./device-time";
 import { kernelLink, useCategories } from "./kernels";
 import { StepsPanel } from "./steps";
@@ -29,6 +29,7 @@ const TOP_KERNEL_COLUMNS = [
   "total_ns",
   "launches",
   "mean_ns",
+  "op",
   "site",
 ];
 
@@ -54,12 +55,17 @@ function TimeCards({ time }: { time: DeviceTime }) {
 function Figures({ time, ...tab }: TabProps & { time?: DeviceTime }) {
   const rows = useTable<KernelRow>(tab, "kernels", { by: "category" }).data?.rows;
   if (!rows?.length) return null;
+  const isTrace = tab.report.tables.includes("breakdown");
   const gpuNs = sumOf(rows, (row) => row.total_ns);
   const launches = sumOf(rows, (row) => row.launches);
   return (
     <Cards>
       {time && <TimeCards time={time} />}
-      <Card label="GPU time" value={formatDuration(gpuNs)} note="all durations added" />
+      <Card
+        label="GPU time"
+        value={formatDuration(gpuNs)}
+        note={isTrace ? "all durations added" : "of the kernels listed"}
+      />
       {launches > 0 && (
         <Card
           label="Launches"
@@ -91,14 +97,14 @@ function WhereTimeWent({ time, ...tab }: TabProps & { time?: DeviceTime }) {
 function TopRows(tab: TabProps) {
   const { report, scope } = tab;
   const link = (id: string) => <a href={reportHref(report.id, { tab: id })}>All {id}</a>;
-  if (report.summary.activity_count === 0 && report.tables.includes("ops")) {
+  if (!hasGpuWork(report) && report.tables.includes("ops")) {
     return (
       <Panel title="Top operators" actions={link("operators")}>
         <Table path={tablePath(report.id, "ops", scope)} preview={TOP_ROWS} />
       </Panel>
     );
   }
-  if (!report.tables.includes("kernels")) return null;
+  if (!hasGpuWork(report)) return null;
   return (
     <Panel title="Top kernels" actions={link("kernels")}>
       <Table
@@ -114,12 +120,11 @@ function TopRows(tab: TabProps) {
 function Overview(tab: TabProps) {
   const { report, scope } = tab;
   const time = useDeviceTime(tab);
-  const hasGpuWork = report.tables.includes("kernels") && report.summary.activity_count !== 0;
   const isNarrowed = Object.keys(scope).length > 0;
   const count = formatPlural(report.findings.length, "finding");
   const pictures = (
     <>
-      {hasGpuWork && <WhereTimeWent {...tab} time={time} />}
+      {hasGpuWork(report) && <WhereTimeWent {...tab} time={time} />}
       <StepsPanel {...tab} />
     </>
   );
@@ -153,7 +158,8 @@ export const overviewTab: ReportTab = {
   id: "overview",
   title: "Overview",
   tables: [],
-  available: ({ kinds }) => kinds.includes("trace") || kinds.includes("triage-text"),
+  available: ({ kinds, tables }) =>
+    tables.length > 0 && (kinds.includes("trace") || kinds.includes("triage-text")),
   scoped: true,
   View: Overview,
 };

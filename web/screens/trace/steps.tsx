@@ -7,7 +7,6 @@ import { categoryColor } from "../../lib/colors";
 import { formatCount, formatDuration, formatPlural } from "../../lib/format";
 import { setParams } from "../../lib/route";
 import { reportHref, timelineHref } from "../report/links";
-import { stageTitle } from "../report/scope-bar";
 import type { ReportTab, TabProps } from "../report/tab";
 import type { StepRow } from "./details";
 import { GroupedTable, useTable } from "./tables";
@@ -27,7 +26,8 @@ function useSteps(tab: TabProps) {
   const rows = table?.rows ?? [];
   const steps = slowestRanks(rows);
   const notes = [
-    (rows.length < (table?.total ?? 0) || table?.left_out) && `the first ${formatCount(steps.length)}`,
+    (rows.length < (table?.total ?? 0) || table?.left_out) &&
+      `the first ${formatCount(steps.length)}`,
     steps.length < rows.length && "the slowest rank of each",
     source.live && "click one to narrow the scope to it",
   ];
@@ -49,7 +49,7 @@ function StepsChart({ steps }: { steps: StepRow[] }) {
     series.push({ label: "GPU busy in an outlier", values, color: categoryColor("communication") });
   }
   const describe = ({ step, stage }: StepRow) =>
-    stage && stage !== "all" ? `Step ${step} · ${stageTitle(stage)}` : `Step ${step}`;
+    stage && stage !== "all" ? `Step ${step} · ${stage}` : `Step ${step}`;
   return (
     <Chart
       label="Time of each step"

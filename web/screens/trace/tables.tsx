@@ -1,13 +1,18 @@
 // A trace's tables under the scope: as figures for a sentence or a picture, and on screen.
-import { Segmented, Select, type Option } from "../../components/controls";
-import { Table, type TableProps } from "../../components/table";
+import type { ComponentChildren } from "preact";
+import { Chip, Segmented, Select, type Option } from "../../components/controls";
+import { Table, useTableState, type TableProps } from "../../components/table";
 import type { TableDocument } from "../../data/documents";
 import { tablePath } from "../../data/paths";
 import { useResource, type Resource } from "../../data/resource";
 import { source } from "../../data/source";
+import { formatDuration } from "../../lib/format";
 import type { Query } from "../../lib/query";
 import { setParams, useParam } from "../../lib/route";
 import type { TabProps } from "../report/tab";
+import { traceDetails } from "./details";
+
+const SHOWN_ELSEWHERE = ["q", "sort", "detail", "by", "top"];
 
 /** Asks for nothing when the report has no such table. */
 export function useTable<R>(
@@ -28,22 +33,61 @@ export interface TableSpec extends Pick<TableProps, "rowHref" | "columns" | "cel
   title: string;
   /** Values of `by`; "" is the table's own grouping. */
   groupings?: Option[];
+  /** More controls. */
+  controls?: ComponentChildren;
 }
 
-/** A table, with the choice of how its rows are grouped. */
-export function GroupedTable({ report, scope, spec }: TabProps & { spec: TableSpec }) {
-  const { name, title, groupings = [], ...options } = spec;
+type SpecProps = TabProps & { spec: TableSpec };
+
+function Grouping({ report, scope, spec: { name, groupings = [] } }: SpecProps) {
   const [by] = useParam(`${name}.by`);
   const offered = groupings.filter(({ value }) =>
     source.has(tablePath(report.id, name, { ...scope, by: value })),
   );
+  if (offered.length < 2) return null;
   // The column that was sorted by may not exist in another grouping.
   const regroup = (value: string) => setParams({ [`${name}.by`]: value, [`${name}.sort`]: null });
-  const toolbar = offered.length > 1 && (
-    <Select label="Group by" value={by} options={offered} onChange={regroup} />
+  return <Select label="Group by" value={by} options={offered} onChange={regroup} />;
+}
+
+/** Parameters that a finding's link has set, and that no other control shows. */
+function LinkedFilters({ table }: { table: string }) {
+  const [state, change] = useTableState(table);
+  const linked = Object.entries(state).filter(([name]) => !SHOWN_ELSEWHERE.includes(name));
+  const describe = (name: string, value: string) =>
+    name.endsWith("_ns")
+      ? `${name.replace(/_ns$/, "")} ${formatDuration(Number(value))}`
+      : `${name} ${value}`;
+  return (
+    <>
+      {linked.map(([name, value]) => (
+        <Chip key={name} text={describe(name, value)} onRemove={() => change({ [name]: null })} />
+      ))}
+    </>
   );
-  const path = tablePath(report.id, name, scope);
-  return <Table key={name} path={path} label={title} toolbar={toolbar} {...options} />;
+}
+
+/** A table, with the choice of how its rows are grouped. */
+export function GroupedTable(props: SpecProps) {
+  const { report, scope, spec } = props;
+  const isOneDevice = scope.device !== undefined || traceDetails(report).devices.length === 1;
+  const toolbar = (
+    <>
+      <Grouping {...props} />
+      <LinkedFilters table={spec.name} />
+      {spec.controls}
+    </>
+  );
+  return (
+    <Table
+      key={spec.name}
+      {...spec}
+      path={tablePath(report.id, spec.name, scope)}
+      label={spec.title}
+      hide={isOneDevice ? ["rank", "device"] : []}
+      toolbar={toolbar}
+    />
+  );
 }
 
 /** One of several tables: that which the URL's `table` names, else the first that the report has. */
