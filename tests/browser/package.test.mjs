@@ -100,10 +100,13 @@ test("errors come first, and notes keep only their formatting", () => {
   );
 });
 
-test("a packaged trace has its kernels", () => {
+test("a packaged trace's kernels can be filtered", () => {
   const trace = fixture("serving", "synthetic-llama-tp2", "synthetic-rank0.pt.trace.json.gz");
   return withPackage(trace, async (page) => {
     await page.getByRole("link", { name: "Kernels", exact: true }).click();
-    await rowCount(tableOf(page, "kernels"), tableRows(trace, "kernels").length);
+    const kernels = tableOf(page, "kernels");
+    await rowCount(kernels, tableRows(trace, "kernels").length);
+    await kernels.getByLabel("Filter rows").fill("gemm");
+    await rowCount(kernels, tableRows(trace, "kernels", { q: "gemm" }).length);
   });
 });
