@@ -1,5 +1,6 @@
 /* Hands each file of a report to its importer, and decides what a file's failure means. */
 #include "families.h"
+#include "trace_formats.h"
 
 #include "perfdeck/base/units.h"
 
@@ -130,6 +131,8 @@ static bool run_job(import_job *job, const input_source *sources, size_t count, 
 {
     int64_t produced = 0;
     for (job->source = sources; job->source < sources + count; job->source++) {
+        if (job->source->is_context && !wants_server_args(job))
+            continue;
         if (!input_walk(job->source, report_settings(job->report), &produced, import_file, job,
                         err))
             return false;

@@ -6,7 +6,6 @@
 #include "perfdeck/model/framework.h"
 #include "perfdeck/model/trace_builder.h"
 
-#define SERVER_ARGS "server_args.json"
 #define STATE_KEY "trace"
 
 /* The files that supply times, or those that supply source lines. */
@@ -52,6 +51,11 @@ trace_builder *import_job_trace_builder(import_job *job)
     return side->builder;
 }
 
+bool wants_server_args(import_job *job)
+{
+    return current_side(job)->builder && !current_side(job)->server_args;
+}
+
 void note_trace_file(import_job *job, const input_file *in, uint32_t first_process)
 {
     trace_side *side = current_side(job);
@@ -65,7 +69,7 @@ void note_trace_file(import_job *job, const input_file *in, uint32_t first_proce
 /* The name decides here: the content is any JSON object. */
 static confidence sniff_server_args(G_GNUC_UNUSED text head, const char *file_name)
 {
-    return g_ascii_strcasecmp(base_name(file_name), SERVER_ARGS) == 0 ? CONFIDENCE_CERTAIN
+    return g_ascii_strcasecmp(base_name(file_name), SERVER_ARGS_NAME) == 0 ? CONFIDENCE_CERTAIN
                                                                       : CONFIDENCE_NONE;
 }
 
@@ -81,7 +85,7 @@ static bool import_server_args(input_file *in, import_job *job, GError **err)
 
 static const importer server_args_importer = {
     .name = "server-args",
-    .title = "a serving framework's " SERVER_ARGS,
+    .title = "a serving framework's " SERVER_ARGS_NAME,
     .kind = "trace",
     .companion = true,
     .sniff = sniff_server_args,

@@ -11,6 +11,8 @@ report *import_report(const input_source *sources, size_t count, const params *o
 
 extern const parameter import_parameters[];
 
+#define SERVER_ARGS_NAME "server_args.json"
+
 typedef enum confidence {
     CONFIDENCE_NONE,
     CONFIDENCE_POSSIBLE, /* nothing speaks against it */

@@ -10,6 +10,7 @@ typedef struct input_source {
     const char *path;
     const char *name; /* in the report; NULL for the last part of `path`. May hold slashes. */
     bool is_mapping;  /* a trace that only lends source lines */
+    bool is_context;  /* found near the inputs: read only for a trace that lacks such a file */
 } input_source;
 
 /* One decompressed file, readable once, from start to end. For one thread at a time. */

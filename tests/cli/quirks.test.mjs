@@ -1,0 +1,97 @@
+// Each file in tests/data/quirks has one peculiarity, and a row that says what it must give.
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { test } from "node:test";
+import { gzipSync } from "node:zlib";
+import { analyze, refusal, scratchFile, tableRows, testData } from "../support/cli.mjs";
+import { frame, kernel, launch, traceFile, traceJson } from "../support/events.mjs";
+
+const rows = readFileSync(testData("quirks/expected.tsv"), "utf8").trim().split("\n").slice(1);
+const ns = (microseconds) => Math.round(microseconds * 1000);
+
+for (const [file, outcome, count, kernelUs, busyUs] of rows.map((row) => row.split("\t"))) {
+  test(`${file}: ${outcome}`, () => {
+    const path = testData("quirks", file);
+    if (outcome === "reject") return assert.match(refusal(path), /empty|no (trace )?events/);
+    const { summary, warnings } = analyze(path);
+    assert.deepEqual(
+      [summary.kernel_count, summary.kernel_ns, summary.busy_ns],
+      [Number(count), ns(kernelUs), ns(busyUs)],
+    );
+    assert.equal(warnings.length > 0 ? "warn" : "ok", outcome);
+  });
+}
+
+const EVENTS = [kernel("first", 10, 1), frame("NAME", 10, 9), kernel("second", 20, 2), kernel("third", 30, 4)];
+const CLEAN = traceJson(EVENTS, { distributedInfo: { rank: 3 } });
+const outcomeOf = (contents) => {
+  const { summary, warnings, details } = analyze(scratchFile("trace.json", contents));
+  return [summary.kernel_ns, details.trace.ranks, warnings.map((warning) => warning.code)];
+};
+
+test("damage costs only the event that it touches, and is named", () => {
+  const cases = [
+    ["NAME", 'say "hi", "ts": 5}, {"x', 7000, "damaged-event"],
+    ['NAME"', "C:\\dir\\\"", 7000, "damaged-event"],
+    ['NAME"', "NAME", 7000, "damaged-event"],
+    ['"dur":2,', '"dur":2 ', 7000, "damaged-event"],
+    ['"dur":2,', '"dur":2x0,', 5000, "bad-time"],
+    ['"dur":2,', '"dur":2 0,', 5000, "damaged-event"],
+    ['"dur":2,"args":{}', '"dur":2,"args":{"grid":[1,2}', 7000, "damaged-event"],
+    ['"dur":2,"args":{}}', '"dur":2,"args":{}', 7000, "damaged-event"],
+    ['"dur":2,"args":{}},', `"dur":2,"args":{}},${"\0".repeat(2_000_000)}`, 7000, "damaged-text"],
+  ];
+  for (const [good, bad, kernelNs, code] of cases) {
+    const [actualNs, ranks, codes] = outcomeOf(CLEAN.replace(good, bad));
+    assert.deepEqual([actualNs, ranks, codes[0]], [kernelNs, [3], code], bad.slice(0, 40));
+  }
+});
+
+test("a trace as users save it gives the clean result", () => {
+  const pretty = JSON.stringify(JSON.parse(CLEAN), null, 2);
+  const forms = [
+    `\uFEFF${pretty}`,
+    pretty.replaceAll("\n", "\r\n"),
+    `[INFO] saving "trace" {now}\n\n${pretty}\nDone [ok]\n`,
+    CLEAN.replace("NAME", "x".repeat(3_000_000)),
+  ];
+  for (const form of forms) assert.deepEqual(outcomeOf(form), [7000, [3], []]);
+  const lines = EVENTS.map((event) => JSON.stringify(event)).join("\n");
+  assert.equal(outcomeOf(lines)[0], 7000);
+});
+
+test("files joined with cat are two ranks", () => {
+  const other = traceJson([kernel("first", 10, 8)], { distributedInfo: { rank: 4 } });
+  assert.deepEqual(outcomeOf(Buffer.concat([gzipSync(CLEAN), gzipSync(other)])), [15000, [3, 4], []]);
+});
+
+test("a wrong gzip checksum is reported", () => {
+  const packed = gzipSync(CLEAN);
+  packed[packed.length - 6] ^= 1;
+  assert.deepEqual(outcomeOf(packed), [7000, [3], ["damaged-compression"]]);
+});
+
+test("escapes are read, and an unescaped Windows path stays as written", () => {
+  const named = (written) => {
+    const json = traceJson([frame("NAME(1): f", 0, 9), launch("k", 1, 2, 3)]).replace("NAME", written);
+    return tableRows(scratchFile("trace.json", json), "kernels")[0].site;
+  };
+  assert.equal(named("caf\\u00e9\\ud83d\\ude00\\/a.py"), "café😀/a.py:1 f");
+  assert.equal(named("lib\\nn\\utils.py"), "lib/nn/utils.py:1 f");
+});
+
+test("a file with nothing usable says what it seems to be", () => {
+  assert.match(refusal(scratchFile("t.pftrace", Buffer.from([10, 4, 1, 2, 0, 3]))), /pftrace.*\.json\.gz/);
+  assert.match(refusal(scratchFile("t.json", "<!doctype html><p>Sign in")), /HTML/);
+  assert.match(refusal(scratchFile("t.json", Buffer.from(`\uFEFF${CLEAN}`, "utf16le"))), /UTF-16/);
+  assert.match(refusal(traceFile([])), /no events/);
+  assert.match(refusal(traceFile([kernel("k", 1, -1)])), /negative duration/);
+});
+
+test("each limit is a refusal that names its option", () => {
+  const deep = CLEAN.replace('"args":{}', `"args":{"a":${"[".repeat(300)}${"]".repeat(300)}}`);
+  assert.match(refusal(scratchFile("t.json", deep)), /256 levels.*--max-nesting/);
+  const long = scratchFile("t.json.gz", gzipSync(CLEAN.replace("NAME", "x".repeat(200_000))));
+  assert.match(refusal(long, { max_string: "100kB" }), /100 kB.*--max-string/);
+  assert.match(refusal(long, { max_decompressed: "150kB" }), /--max-decompressed/);
+});
