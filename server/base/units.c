@@ -25,7 +25,7 @@ static formatted format_scaled(int64_t amount, const char *const *units, size_t 
 
 formatted format_duration(int64_t ns)
 {
-    static const char *const units[] = {"ns", "us", "ms", "s"};
+    static const char *const units[] = {"ns", "µs", "ms", "s"};
     return format_scaled(ns, units, G_N_ELEMENTS(units));
 }
 

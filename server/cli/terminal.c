@@ -44,7 +44,8 @@ static void add_sources(GArray *sources, const char *const *paths, bool is_mappi
 static char *server_args_near(const char *input)
 {
     g_autofree char *path = g_canonicalize_filename(input, NULL);
-    char *folder = g_file_test(path, G_FILE_TEST_IS_DIR) ? g_strdup(path) : g_path_get_dirname(path);
+    char *folder =
+        g_file_test(path, G_FILE_TEST_IS_DIR) ? g_strdup(path) : g_path_get_dirname(path);
     g_autofree char *beside = g_build_filename(folder, SERVER_ARGS_NAME, NULL);
     g_autofree char *above = g_build_filename(folder, "..", SERVER_ARGS_NAME, NULL);
     g_free(folder);

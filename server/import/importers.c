@@ -31,6 +31,8 @@ const importer *importer_at(size_t index)
 
 const importer *importer_for(text head, const char *file_name)
 {
+    if (input_is_archive(head)) /* inside another; its members show through its headers */
+        return NULL;
     const importer *best = NULL, *candidate;
     confidence best_score = CONFIDENCE_NONE;
     for (size_t i = 0; best_score < CONFIDENCE_CERTAIN && (candidate = importer_at(i)); i++) {

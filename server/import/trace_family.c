@@ -70,7 +70,7 @@ void note_trace_file(import_job *job, const input_file *in, uint32_t first_proce
 static confidence sniff_server_args(G_GNUC_UNUSED text head, const char *file_name)
 {
     return g_ascii_strcasecmp(base_name(file_name), SERVER_ARGS_NAME) == 0 ? CONFIDENCE_CERTAIN
-                                                                      : CONFIDENCE_NONE;
+                                                                           : CONFIDENCE_NONE;
 }
 
 static bool import_server_args(input_file *in, import_job *job, GError **err)

@@ -50,7 +50,10 @@ export function curlUpload(server, paths, name) {
   const target =
     files.length === 1
       ? ["-T", files[0], `${server.url}/upload/?name=${name}`]
-      : [...files.flatMap((path) => ["-F", `f=@${path}`]), `${server.url}/api/reports?name=${name}`];
+      : [
+          ...files.flatMap((path) => ["-F", `f=@${path}`]),
+          `${server.url}/api/reports?name=${name}`,
+        ];
   const trailer = "\n%{time_total} %header{server-timing}";
   const reply = execFileSync("curl", ["-sS", "--fail-with-body", "-w", trailer, ...target], {
     encoding: "utf8",

@@ -10,7 +10,8 @@ const RUNS = 7;
 async function measureUpload(bench, server, path, runs) {
   const [inflating, uploads] = [[], []];
   for (let run = 0; run < runs; run++) {
-    if (run > 0) await server.request(`/api/reports/${uploads.at(-1).report.id}`, { method: "DELETE" });
+    if (run > 0)
+      await server.request(`/api/reports/${uploads.at(-1).report.id}`, { method: "DELETE" });
     inflating.push(await bench.time(() => execFileSync("igzip", ["-t", path]), 1));
     uploads.push(curlUpload(server, path, `run-${run}`));
   }
@@ -46,28 +47,58 @@ async function measureLarge(bench, server, name, path) {
   const upload = await measureUpload(bench, server, path, RUNS);
   const { ms, inflateMs, megabytes } = upload;
   const note = `${ms.toFixed(0)} ms against ${inflateMs.toFixed(0)} ms`;
-  bench.row({ what: `${name}: upload / igzip -t`, value: ms / inflateMs, unit: "x", goal: 2.6, note });
+  bench.row({
+    what: `${name}: upload / igzip -t`,
+    value: ms / inflateMs,
+    unit: "x",
+    goal: 2.6,
+    note,
+  });
   bench.row({ what: `${name}: worker's memory`, value: megabytes, unit: "MB", goal: 130 });
   const slowest = await slowestTable(bench, server, upload.report);
-  bench.row({ what: `${name}: slowest table and scope`, value: slowest.ms, unit: "ms", goal: 100, note: slowest.note });
+  bench.row({
+    what: `${name}: slowest table and scope`,
+    value: slowest.ms,
+    unit: "ms",
+    goal: 100,
+    note: slowest.note,
+  });
   await server.request(`/api/reports/${upload.report.id}`, { method: "DELETE" });
   return upload;
 }
 
 async function measureSmall(bench, server) {
   const folder = fixture("serving/synthetic-llama-tp2");
-  const path = hasCorpus ? corpus("torch/sglang-mi300x-prefill.json.gz") : await grownTrace(bench, "synthetic", 15);
+  const path = hasCorpus
+    ? corpus("torch/sglang-mi300x-prefill.json.gz")
+    : await grownTrace(bench, "synthetic", 15);
   const { ms } = await measureUpload(bench, server, path, RUNS);
   bench.row({ what: "15 MB trace: upload to answer", value: ms, unit: "ms", goal: 100 });
   const commandMs = await bench.time(() => output(["analyze", folder]));
-  bench.row({ what: "the demo's two ranks: perfdeck analyze", value: commandMs, unit: "ms", goal: 100 });
+  bench.row({
+    what: "the demo's two ranks: perfdeck analyze",
+    value: commandMs,
+    unit: "ms",
+    goal: 100,
+  });
 }
 
 async function measureTenfold(bench, server, base) {
   const huge = await measureUpload(bench, server, await grownTrace(bench, SEEDS[0], 5000), 3);
   const note = `${huge.ms.toFixed(0)} ms, ${huge.megabytes.toFixed(0)} MB`;
-  bench.row({ what: "5 GB against 500 MB: time", value: huge.ms / base.ms, unit: "x", goal: 12, note });
-  bench.row({ what: "5 GB against 500 MB: memory", value: huge.megabytes / base.megabytes, unit: "x", goal: 12 });
+  bench.row({
+    what: "5 GB against 500 MB: time",
+    value: huge.ms / base.ms,
+    unit: "x",
+    goal: 12,
+    note,
+  });
+  bench.row({
+    what: "5 GB against 500 MB: memory",
+    value: huge.megabytes / base.megabytes,
+    unit: "x",
+    goal: 12,
+  });
 }
 
 export default async function (bench) {
@@ -76,7 +107,9 @@ export default async function (bench) {
     await measureSmall(bench, server);
     const uploads = [];
     for (const seed of SEEDS) {
-      uploads.push(await measureLarge(bench, server, `500 MB of ${seed}`, await grownTrace(bench, seed, 500)));
+      uploads.push(
+        await measureLarge(bench, server, `500 MB of ${seed}`, await grownTrace(bench, seed, 500)),
+      );
     }
     await measureLarge(bench, server, "500 MB with 100,000 names", await manyNamesTrace(bench));
     if (!bench.quick) await measureTenfold(bench, server, uploads[0]);

@@ -5,7 +5,8 @@ import { analyze, output, refusal, scratchFile, tableRows } from "../support/cli
 import { call, copy, kernel, launch, operator, traceFile } from "../support/events.mjs";
 
 const pick = (rows, ...keys) => rows.map((row) => keys.map((key) => row[key]));
-const ofNames = (names) => traceFile(names.map((name, i) => kernel(name, 100 * i, names.length - i)));
+const ofNames = (names) =>
+  traceFile(names.map((name, i) => kernel(name, 100 * i, names.length - i)));
 
 test("launches group by canonical name, with their statistics", () => {
   const path = traceFile([
@@ -15,7 +16,16 @@ test("launches group by canonical name, with their statistics", () => {
     kernel("tile_MT320x224000x64", 30, 1),
   ]);
   assert.deepEqual(
-    pick(tableRows(path, "kernels"), "name", "short_name", "launches", "share", "mean_ns", "median_ns", "max_ns"),
+    pick(
+      tableRows(path, "kernels"),
+      "name",
+      "short_name",
+      "launches",
+      "share",
+      "mean_ns",
+      "median_ns",
+      "max_ns",
+    ),
     [
       ["void scale<0xADDR>", "scale", 3, 90, 3000, 2000, 6000],
       ["tile_MT320x224000x64", "tile_MT320x224000x64", 1, 10, 1000, 1000, 1000],
@@ -34,7 +44,10 @@ test("categories go by the first rule, and by whole words where marked", () => {
     my_triton_copy: "memory",
     "cutlass::Kernel<x>": "gemm",
   };
-  assert.deepEqual(pick(tableRows(ofNames(Object.keys(expected)), "kernels"), "name", "category"), Object.entries(expected));
+  assert.deepEqual(
+    pick(tableRows(ofNames(Object.keys(expected)), "kernels"), "name", "category"),
+    Object.entries(expected),
+  );
 });
 
 test("a rules file adds categories and short names in front of the built-in ones", () => {
@@ -43,8 +56,15 @@ test("a rules file adds categories and short names in front of the built-in ones
     "\uFEFF# ours\r\nCategory\tkeywords\r\nsparse\tspmm* zq\r\n\r\nshort_name\tkeyword_1\r\nourGemm\tnvjet_x\r\n",
   );
   const rows = tableRows(ofNames(["spmm_gemm", "nvjet_x1", "aZQ"]), "kernels", { rules });
-  assert.deepEqual(pick(rows, "short_name", "category"), [["spmm_gemm", "sparse"], ["ourGemm", "gemm"], ["aZQ", "sparse"]]);
-  assert.match(refusal(ofNames(["k"]), { rules: scratchFile("r.tsv", "\nsparse\tspmm") }), /line 2.*header/);
+  assert.deepEqual(pick(rows, "short_name", "category"), [
+    ["spmm_gemm", "sparse"],
+    ["ourGemm", "gemm"],
+    ["aZQ", "sparse"],
+  ]);
+  assert.match(
+    refusal(ofNames(["k"]), { rules: scratchFile("r.tsv", "\nsparse\tspmm") }),
+    /line 2.*header/,
+  );
 });
 
 const MIXED = traceFile([
@@ -55,13 +75,24 @@ const MIXED = traceFile([
 ]);
 
 test("the breakdown takes unions for each device", () => {
-  const keys = ["device", "span_ns", "busy_ns", "idle_ns", "compute_ns", "communication_ns", "communication_under_compute_ns"];
+  const keys = [
+    "device",
+    "span_ns",
+    "busy_ns",
+    "idle_ns",
+    "compute_ns",
+    "communication_ns",
+    "communication_under_compute_ns",
+  ];
   assert.deepEqual(pick(tableRows(MIXED, "breakdown"), ...keys), [
     [0, 24000, 20000, 4000, 10000, 10000, 4000],
     [1, 30000, 30000, 0, 30000, 0, 0],
   ]);
   const { summary, details } = analyze(MIXED);
-  assert.deepEqual([summary.busy_ns, summary.span_ns, summary.kernel_count, summary.activity_count], [50000, 54000, 3, 4]);
+  assert.deepEqual(
+    [summary.busy_ns, summary.span_ns, summary.kernel_count, summary.activity_count],
+    [50000, 54000, 3, 4],
+  );
   assert.equal(details.trace.default.device, 1);
 });
 
@@ -71,7 +102,9 @@ test("scopes, regrouping, filtering, sorting and paging", () => {
   assert.deepEqual(names({ from_ns: 1, to_ns: 20000 }), ["nccl_all_reduce"]);
   assert.deepEqual(names({ by: "category" }), ["gemm", "communication", "memory"]);
   assert.deepEqual(names({ q: "GEMM", sort: "total_ns" }), ["gemm_a", "gemm_b"]);
-  assert.deepEqual(names({ sort: "-name", offset: 1, limit: 1 }), ["Memcpy HtoD (Pinned -> Device)"]);
+  assert.deepEqual(names({ sort: "-name", offset: 1, limit: 1 }), [
+    "Memcpy HtoD (Pinned -> Device)",
+  ]);
   assert.match(analyze(MIXED, { table: "kernels", rank: 9 }).note, /scope/);
   assert.match(refusal(MIXED, { table: "kernels", sort: "speed" }), /columns of kernels are name/);
   assert.match(refusal(MIXED, { table: "kernels", step: "x" }), /step must be/);
@@ -81,23 +114,39 @@ test("scopes, regrouping, filtering, sorting and paging", () => {
 test("a kernel's operator comes from its external id, else from around its call", () => {
   const path = traceFile([
     operator("aten::linear", 0, 50, { "External id": 1 }),
-    operator("aten::mm", 10, 20, { "External id": 2, "Input Dims": [[4, 8], [8, 2]] }),
+    operator("aten::mm", 10, 20, {
+      "External id": 2,
+      "Input Dims": [
+        [4, 8],
+        [8, 2],
+      ],
+    }),
     call("cudaLaunchKernel", 12, 1, { correlation: 70, "External id": 1 }),
     kernel("by_id", 60, 3, { correlation: 70 }),
     call("cudaLaunchKernel", 14, 1, { correlation: 1 }),
     kernel("by_time", 70, 2, { correlation: 1, "External id": 1 }),
     launch("bare", 55, 80, 1),
   ]);
-  assert.deepEqual(pick(tableRows(path, "kernels"), "op").flat(), ["aten::linear", "aten::mm", "cudaLaunchKernel"]);
-  assert.deepEqual(pick(tableRows(path, "ops"), "name", "gpu_ns", "self_ns", "total_ns", "input_shapes"), [
-    ["aten::linear", 3000, 30000, 50000, null],
-    ["aten::mm", 2000, 20000, 20000, "[[4, 8], [8, 2]]"],
+  assert.deepEqual(pick(tableRows(path, "kernels"), "op").flat(), [
+    "aten::linear",
+    "aten::mm",
+    "cudaLaunchKernel",
   ]);
+  assert.deepEqual(
+    pick(tableRows(path, "ops"), "name", "gpu_ns", "self_ns", "total_ns", "input_shapes"),
+    [
+      ["aten::linear", 3000, 30000, 50000, null],
+      ["aten::mm", 2000, 20000, 20000, "[[4, 8], [8, 2]]"],
+    ],
+  );
 });
 
 test("a plain Memcpy gets its full name from its args", () => {
   const args = { "copy kind": 1, "src kind": "pageable", "dst kind": "device", bytes: 8 };
-  assert.equal(tableRows(traceFile([copy("Memcpy", 0, 1, args)]), "kernels")[0].name, "Memcpy HtoD (Pageable -> Device)");
+  assert.equal(
+    tableRows(traceFile([copy("Memcpy", 0, 1, args)]), "kernels")[0].name,
+    "Memcpy HtoD (Pageable -> Device)",
+  );
 });
 
 test("a trace without device work shows its operators and says why it has no kernels", () => {
@@ -107,10 +156,20 @@ test("a trace without device work shows its operators and says why it has no ker
 });
 
 test("the kernel view has a histogram, shapes and callers that add up", () => {
-  const shaped = (ts, dur, blocks) => kernel("k", ts, dur, { grid: [blocks, 1, 1], block: [128, 1, 1] });
-  const view = analyze(traceFile([shaped(0, 1, 8), shaped(10, 1, 8), shaped(20, 6, 64), kernel("j", 30, 2)]), { view: "kernel", name: "k" });
-  assert.deepEqual([view.share, view.histogram.launches[0], view.histogram.launches.at(-1)], [80, 2, 1]);
-  assert.deepEqual(pick(view.shapes.rows, "grid", "launches"), [["64×1×1", 1], ["8×1×1", 2]]);
+  const shaped = (ts, dur, blocks) =>
+    kernel("k", ts, dur, { grid: [blocks, 1, 1], block: [128, 1, 1] });
+  const view = analyze(
+    traceFile([shaped(0, 1, 8), shaped(10, 1, 8), shaped(20, 6, 64), kernel("j", 30, 2)]),
+    { view: "kernel", name: "k" },
+  );
+  assert.deepEqual(
+    [view.share, view.histogram.launches[0], view.histogram.launches.at(-1)],
+    [80, 2, 1],
+  );
+  assert.deepEqual(pick(view.shapes.rows, "grid", "launches"), [
+    ["64×1×1", 1],
+    ["8×1×1", 2],
+  ]);
   assert.equal(view.callers[0].total_ns, 8000);
 });
 

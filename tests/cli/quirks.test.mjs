@@ -22,7 +22,12 @@ for (const [file, outcome, count, kernelUs, busyUs] of rows.map((row) => row.spl
   });
 }
 
-const EVENTS = [kernel("first", 10, 1), frame("NAME", 10, 9), kernel("second", 20, 2), kernel("third", 30, 4)];
+const EVENTS = [
+  kernel("first", 10, 1),
+  frame("NAME", 10, 9),
+  kernel("second", 20, 2),
+  kernel("third", 30, 4),
+];
 const CLEAN = traceJson(EVENTS, { distributedInfo: { rank: 3 } });
 const outcomeOf = (contents) => {
   const { summary, warnings, details } = analyze(scratchFile("trace.json", contents));
@@ -32,7 +37,7 @@ const outcomeOf = (contents) => {
 test("damage costs only the event that it touches, and is named", () => {
   const cases = [
     ["NAME", 'say "hi", "ts": 5}, {"x', 7000, "damaged-event"],
-    ['NAME"', "C:\\dir\\\"", 7000, "damaged-event"],
+    ['NAME"', 'C:\\dir\\"', 7000, "damaged-event"],
     ['NAME"', "NAME", 7000, "damaged-event"],
     ['"dur":2,', '"dur":2 ', 7000, "damaged-event"],
     ['"dur":2,', '"dur":2x0,', 5000, "bad-time"],
@@ -62,7 +67,11 @@ test("a trace as users save it gives the clean result", () => {
 
 test("files joined with cat are two ranks", () => {
   const other = traceJson([kernel("first", 10, 8)], { distributedInfo: { rank: 4 } });
-  assert.deepEqual(outcomeOf(Buffer.concat([gzipSync(CLEAN), gzipSync(other)])), [15000, [3, 4], []]);
+  assert.deepEqual(outcomeOf(Buffer.concat([gzipSync(CLEAN), gzipSync(other)])), [
+    15000,
+    [3, 4],
+    [],
+  ]);
 });
 
 test("a wrong gzip checksum is reported", () => {
@@ -73,7 +82,10 @@ test("a wrong gzip checksum is reported", () => {
 
 test("escapes are read, and an unescaped Windows path stays as written", () => {
   const named = (written) => {
-    const json = traceJson([frame("NAME(1): f", 0, 9), launch("k", 1, 2, 3)]).replace("NAME", written);
+    const json = traceJson([frame("NAME(1): f", 0, 9), launch("k", 1, 2, 3)]).replace(
+      "NAME",
+      written,
+    );
     return tableRows(scratchFile("trace.json", json), "kernels")[0].site;
   };
   assert.equal(named("caf\\u00e9\\ud83d\\ude00\\/a.py"), "café😀/a.py:1 f");
@@ -81,7 +93,10 @@ test("escapes are read, and an unescaped Windows path stays as written", () => {
 });
 
 test("a file with nothing usable says what it seems to be", () => {
-  assert.match(refusal(scratchFile("t.pftrace", Buffer.from([10, 4, 1, 2, 0, 3]))), /pftrace.*\.json\.gz/);
+  assert.match(
+    refusal(scratchFile("t.pftrace", Buffer.from([10, 4, 1, 2, 0, 3]))),
+    /pftrace.*\.json\.gz/,
+  );
   assert.match(refusal(scratchFile("t.json", "<!doctype html><p>Sign in")), /HTML/);
   assert.match(refusal(scratchFile("t.json", Buffer.from(`\uFEFF${CLEAN}`, "utf16le"))), /UTF-16/);
   assert.match(refusal(traceFile([])), /no events/);

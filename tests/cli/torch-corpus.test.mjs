@@ -20,7 +20,9 @@ async function checkTables(table, expected) {
   const kernels = await table("kernels");
   assert.equal(kernels.length, expected.distinct_names);
   assert.deepEqual(
-    kernels.slice(0, 8).map(({ name, category, launches, total_ns }) => ({ name, category, launches, total_ns })),
+    kernels
+      .slice(0, 8)
+      .map(({ name, category, launches, total_ns }) => ({ name, category, launches, total_ns })),
     expected.top_kernels,
   );
   const breakdown = await table("breakdown");
@@ -30,23 +32,31 @@ async function checkTables(table, expected) {
   }
 }
 
-test("every trace gives the exact figures, by command line and over HTTP", needsCorpus, async (t) => {
-  const server = await startServer();
-  t.after(() => server.stop());
-  for (const file of readdirSync(corpus("torch")).filter((name) => name.includes(".json"))) {
-    await t.test(file, async () => {
-      const name = file.split(".json")[0];
-      const expected = JSON.parse(readFileSync(corpus("torch/expected", `${name}.exact.json`)));
-      const report = await server.upload(corpus("torch", file));
-      const printed = JSON.parse(output(["analyze", corpus("torch", file), "--format=json"]));
-      assert.deepEqual(printed.summary, report.summary);
-      for (const [key, ours] of Object.entries(SUMMARY_KEYS)) {
-        if (key in expected) assert.deepEqual(report.summary[ours], expected[key], key);
-      }
-      if (expected.steps > 0) assert.equal(report.summary.step_count, expected.steps);
-      assert.deepEqual(report.warnings.map(({ code }) => code), expected.activities ? [] : ["no-device-work"]);
-      const table = async (table, scope) => (await server.get(`/api/reports/${report.id}/tables/${table}`, scope)).rows;
-      if (expected.activities > 0) await checkTables(table, expected);
-    });
-  }
-});
+test(
+  "every trace gives the exact figures, by command line and over HTTP",
+  needsCorpus,
+  async (t) => {
+    const server = await startServer();
+    t.after(() => server.stop());
+    for (const file of readdirSync(corpus("torch")).filter((name) => name.includes(".json"))) {
+      await t.test(file, async () => {
+        const name = file.split(".json")[0];
+        const expected = JSON.parse(readFileSync(corpus("torch/expected", `${name}.exact.json`)));
+        const report = await server.upload(corpus("torch", file));
+        const printed = JSON.parse(output(["analyze", corpus("torch", file), "--format=json"]));
+        assert.deepEqual(printed.summary, report.summary);
+        for (const [key, ours] of Object.entries(SUMMARY_KEYS)) {
+          if (key in expected) assert.deepEqual(report.summary[ours], expected[key], key);
+        }
+        if (expected.steps > 0) assert.equal(report.summary.step_count, expected.steps);
+        assert.deepEqual(
+          report.warnings.map(({ code }) => code),
+          expected.activities ? [] : ["no-device-work"],
+        );
+        const table = async (table, scope) =>
+          (await server.get(`/api/reports/${report.id}/tables/${table}`, scope)).rows;
+        if (expected.activities > 0) await checkTables(table, expected);
+      });
+    }
+  },
+);

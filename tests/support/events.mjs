@@ -1,9 +1,18 @@
 // Small hand-written traces. Times are in microseconds.
 import { scratchFile } from "./cli.mjs";
 
-const interval = (cat, place) => (name, ts, dur, args = {}, more = {}) => ({
-  ph: "X", cat, name, ...place, ts, dur, args, ...more,
-});
+const interval =
+  (cat, place) =>
+  (name, ts, dur, args = {}, more = {}) => ({
+    ph: "X",
+    cat,
+    name,
+    ...place,
+    ts,
+    dur,
+    args,
+    ...more,
+  });
 
 const HOST = { pid: 100, tid: 100 };
 const DEVICE = { pid: 0, tid: 7 };
@@ -16,7 +25,7 @@ export const operator = interval("cpu_op", HOST);
 export const frame = interval("python_function", HOST);
 export const range = interval("user_annotation", HOST);
 
-let lastCorrelation = 0;
+let lastCorrelation = 1_000_000;
 
 /** A launch call at `callTs` and its kernel. */
 export function launch(name, callTs, ts, dur, callName = "cudaLaunchKernel") {

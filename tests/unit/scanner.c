@@ -14,7 +14,8 @@ typedef struct writer {
 
 static void write_space(const writer *w)
 {
-    static const char *const spaces[] = {"", "", " ", " ", "\n    ", "\r\n\t", " \n  \n                                    "};
+    static const char *const spaces[] = {
+        "", "", " ", " ", "\n    ", "\r\n\t", " \n  \n                                    "};
     g_string_append(w->out, spaces[g_rand_int_range(w->layout, 0, G_N_ELEMENTS(spaces))]);
 }
 
@@ -43,17 +44,20 @@ static char *shuffled_object(const writer *w, char **members, int count)
 
 static char *random_event(const writer *w, int number)
 {
-    static const char *const names[] = {"gemm", "void k<float, 4>(int*)", "a \\\"quoted\\\" {name}, \\\\", "", "[memory]"};
+    static const char *const names[] = {"gemm", "void k<float, 4>(int*)",
+                                        "a \\\"quoted\\\" {name}, \\\\", "", "[memory]"};
     char *args[] = {
         g_strdup_printf("\"correlation\"~:~%d", number),
         g_strdup("\"Input type\"~:~[~\"float\"~,~\"]\"~,~[~]~]"),
-        g_strdup("\"a key that is longer than the longest joint that the tokenizer will remember\"~:~nan"),
+        g_strdup("\"a key that is longer than the longest joint that the tokenizer will "
+                 "remember\"~:~nan"),
         g_strdup("\"nested\"~:~{~\"ts\"~:~1~,~\"list\"~:~[~{~\"name\"~:~\"x\"~}~]~}"),
     };
     g_autofree char *args_object = shuffled_object(w, args, G_N_ELEMENTS(args));
     char *members[] = {
         g_strdup("\"ph\"~:~\"X\""),
-        g_strdup_printf("\"name\"~:~\"%s\"", names[g_rand_int_range(w->content, 0, G_N_ELEMENTS(names))]),
+        g_strdup_printf("\"name\"~:~\"%s\"",
+                        names[g_rand_int_range(w->content, 0, G_N_ELEMENTS(names))]),
         g_strdup_printf("\"ts\"~:~%u.%03d", g_rand_int(w->content), number),
         g_strdup_printf("\"dur\"~:~%d", g_rand_int_range(w->content, 0, 5000)),
         g_strdup_printf("\"args\"~:~%s", args_object),
@@ -63,7 +67,8 @@ static char *random_event(const writer *w, int number)
 
 static GString *random_trace(guint32 content_seed, guint32 layout_seed)
 {
-    g_autoptr(GRand) content = g_rand_new_with_seed(content_seed), layout = g_rand_new_with_seed(layout_seed);
+    g_autoptr(GRand) content = g_rand_new_with_seed(content_seed),
+                     layout = g_rand_new_with_seed(layout_seed);
     writer w = {content, layout, g_string_new(NULL)};
     g_autoptr(GString) events = g_string_new("\"traceEvents\"~:~[~");
     for (int number = 0; number < EVENTS; number++) {
@@ -85,7 +90,8 @@ static void log_event(void *log, const trace_event *event)
     g_string_append_c(log, '\n');
 }
 
-static void ignore_metadata(G_GNUC_UNUSED void *log, G_GNUC_UNUSED text key, G_GNUC_UNUSED text json)
+static void ignore_metadata(G_GNUC_UNUSED void *log, G_GNUC_UNUSED text key,
+                            G_GNUC_UNUSED text json)
 {
 }
 
@@ -97,13 +103,16 @@ static void log_document(void *log)
 /* A line for each event, then one for each kind of damage. */
 static char *scan_to_log(const GString *json, size_t piece_bytes)
 {
-    g_autoptr(input_file) in = input_from_memory("trace", (text){json->str, json->len}, piece_bytes, unit_settings());
+    g_autoptr(input_file) in =
+        input_from_memory("trace", (text){json->str, json->len}, piece_bytes, unit_settings());
     GString *log = g_string_new(NULL);
     damage_tally damage[DAMAGE_KIND_COUNT] = {0};
-    g_assert_true(scan_trace(in, &(scan_listener){log_event, ignore_metadata, log_document, log}, damage, NULL));
+    g_assert_true(scan_trace(in, &(scan_listener){log_event, ignore_metadata, log_document, log},
+                             damage, NULL));
     for (int kind = 0; kind < DAMAGE_KIND_COUNT; kind++) {
         if (damage[kind].count)
-            g_string_append_printf(log, "damage %d: %d from %d\n", kind, (int)damage[kind].count, (int)damage[kind].first_byte);
+            g_string_append_printf(log, "damage %d: %d from %d\n", kind, (int)damage[kind].count,
+                                   (int)damage[kind].first_byte);
     }
     return g_string_free(log, FALSE);
 }
@@ -143,7 +152,8 @@ static void cuts_do_not_matter(void)
         if (seed % 5 == 4)
             g_string_truncate(json, g_rand_int_range(random, 0, (int)json->len));
         g_autofree char *whole = scan_to_log(json, 0);
-        const size_t pieces[] = {1, g_rand_int_range(random, 2, 40), g_rand_int_range(random, 40, 3000)};
+        const size_t pieces[] = {1, g_rand_int_range(random, 2, 40),
+                                 g_rand_int_range(random, 40, 3000)};
         for (size_t i = 0; i < G_N_ELEMENTS(pieces); i++) {
             g_autofree char *cut = scan_to_log(json, pieces[i]);
             g_assert_cmpstr(cut, ==, whole);
@@ -185,8 +195,10 @@ static void times_are_exact(void)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int trial = 0; trial < 20000; trial++) {
-        int64_t ns = ((int64_t)g_rand_int(random) << 29 | g_rand_int(random)) >> g_rand_int_range(random, 0, 61);
-        g_autofree char *plain = g_strdup_printf("%" G_GINT64_FORMAT ".%03d", ns / 1000, (int)(ns % 1000));
+        int64_t ns = ((int64_t)g_rand_int(random) << 29 | g_rand_int(random)) >>
+                     g_rand_int_range(random, 0, 61);
+        g_autofree char *plain =
+            g_strdup_printf("%" G_GINT64_FORMAT ".%03d", ns / 1000, (int)(ns % 1000));
         g_autofree char *exponent = g_strdup_printf("%" G_GINT64_FORMAT "4e-4", ns);
         g_autofree char *rounded_up = g_strconcat(plain, "5", NULL);
         g_assert_cmpint(parsed_ns(plain), ==, ns);
@@ -195,7 +207,8 @@ static void times_are_exact(void)
     }
     g_assert_cmpint(parsed_ns("9.9999999999999995e-07"), ==, 0);
     g_assert_cmpint(parsed_ns("-2.5E+1"), ==, -25000);
-    static const char *const refused[] = {"", "nan", "null", "1.2.3", "12x", "-", "1e", "1e999", "18446744073709551"};
+    static const char *const refused[] = {
+        "", "nan", "null", "1.2.3", "12x", "-", "1e", "1e999", "18446744073709551"};
     for (size_t i = 0; i < G_N_ELEMENTS(refused); i++)
         g_assert_cmpint(parsed_ns(refused[i]), ==, INT64_MIN);
 }

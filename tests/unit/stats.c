@@ -9,9 +9,11 @@
 static int64_t *random_keys(GRand *random, size_t count)
 {
     int64_t *keys = g_new(int64_t, count + 1), level = 0;
-    int run_length = 1 << g_rand_int_range(random, 0, 11), jitter = 1 << g_rand_int_range(random, 0, 28);
+    int run_length = 1 << g_rand_int_range(random, 0, 11),
+        jitter = 1 << g_rand_int_range(random, 0, 28);
     for (size_t i = 0; i < count; i++) {
-        level = g_rand_int_range(random, 0, run_length) ? level + 3 : g_rand_int_range(random, 0, 5000);
+        level =
+            g_rand_int_range(random, 0, run_length) ? level + 3 : g_rand_int_range(random, 0, 5000);
         keys[i] = level + g_rand_int_range(random, 0, jitter);
     }
     return keys;

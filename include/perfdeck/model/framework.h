@@ -15,6 +15,9 @@ int framework_of_server_args(const json_t *arguments);
 /* The stage that an annotation or a file name states, else STAGE_ALL. */
 stage stage_stated_by(text name);
 
+/* Reads `stage`, where "prefill" means extend too; leaves `*chosen` alone without one. */
+bool params_stage(const params *p, int *chosen, GError **err);
+
 /* Whether this is the annotation that a framework puts around each of its steps. */
 bool is_framework_step(text name);
 

@@ -2,6 +2,7 @@
 
 #include "perfdeck/analysis/range_family.h"
 #include "perfdeck/base/units.h"
+#include "perfdeck/model/framework.h"
 
 const parameter trace_scope_parameters[] = {
     {"stage", "STAGE", "extend (or prefill), decode, mixed, or all for work of no stage"},
@@ -25,17 +26,6 @@ typedef struct scope_filter {
     uint8_t *range_stages, *file_stages; /* when a stage is chosen; by range, and by process */
     GArray **windows; /* when a range is chosen: by process, the starts and ends of its union */
 } scope_filter;
-
-static bool read_stage(const params *p, scope_filter *filter, GError **err)
-{
-    const char *given = params_get(p, "stage");
-    if (given &&
-        (g_ascii_strcasecmp(given, "prefill") == 0 || g_str_equal(given, "extend/prefill"))) {
-        filter->stage = STAGE_EXTEND;
-        return true;
-    }
-    return params_choice(p, "stage", stage_names, &filter->stage, err);
-}
 
 static bool read_steps(const params *p, scope_filter *filter, GError **err)
 {
@@ -136,7 +126,7 @@ static bool read_filter(const trace *t, const params *p, scope_filter *filter, G
         !params_int(p, "device", 0, G_MAXINT32, &filter->device, err) ||
         !params_int(p, "from_ns", INT64_MIN, INT64_MAX, &filter->from_ns, err) ||
         !params_int(p, "to_ns", INT64_MIN, INT64_MAX, &filter->to_ns, err) ||
-        !read_stage(p, filter, err) || !read_steps(p, filter, err))
+        !params_stage(p, &filter->stage, err) || !read_steps(p, filter, err))
         return false;
     if (filter->from_ns > filter->to_ns)
         return fail(err, ERROR_USAGE, "from_ns must not be after to_ns");

@@ -110,6 +110,17 @@ stage stage_stated_by(text name)
     return text_is_ignoring_case(start, "step[MIXED") ? STAGE_MIXED : stage_of_words(name);
 }
 
+bool params_stage(const params *p, int *chosen, GError **err)
+{
+    const char *given = params_get(p, "stage");
+    if (given &&
+        (g_ascii_strcasecmp(given, "prefill") == 0 || g_str_equal(given, "extend/prefill"))) {
+        *chosen = STAGE_EXTEND;
+        return true;
+    }
+    return params_choice(p, "stage", stage_names, chosen, err);
+}
+
 bool is_framework_step(text name)
 {
     request_counts counts;

@@ -198,7 +198,7 @@ static G_GNUC_NO_INLINE void grow_spans(span_columns *spans, join_ids *ids, span
         RESIZE(spans->detail, capacity);
     if (kind == SPAN_RANGE)
         RESIZE(spans->flags, capacity);
-    if (kind == SPAN_OPERATOR || kind == SPAN_CALL)
+    if (ids->external_id)
         RESIZE(ids->external_id, capacity);
     if (kind == SPAN_CALL)
         RESIZE(ids->correlation, capacity);
@@ -212,6 +212,22 @@ static inline void widen(extent *events, int64_t start_ns, int64_t dur_ns)
         events->zero_count++;
     else
         events->first_ns = MIN(events->first_ns, start_ns);
+}
+
+static G_GNUC_NO_INLINE void start_external_ids(join_ids *ids, uint32_t count)
+{
+    RESIZE(ids->external_id, ids->capacity);
+    for (uint32_t row = 0; row < count; row++)
+        ids->external_id[row] = NO_ID;
+}
+
+/* The column starts with the first id, because Nsight Systems records none. */
+static inline void set_external_id(join_ids *ids, uint32_t row, int64_t id)
+{
+    if (G_UNLIKELY(!ids->external_id && id != NO_ID))
+        start_external_ids(ids, row);
+    if (ids->external_id)
+        ids->external_id[row] = id;
 }
 
 void trace_add_span(trace_builder *b, span_kind kind, const span_record *span)
@@ -229,8 +245,8 @@ void trace_add_span(trace_builder *b, span_kind kind, const span_record *span)
         spans->detail[row] = span->detail;
     if (spans->flags)
         spans->flags[row] = span->flags;
-    if (ids->external_id)
-        ids->external_id[row] = span->external_id;
+    if (kind == SPAN_OPERATOR || kind == SPAN_CALL)
+        set_external_id(ids, row, span->external_id);
     if (ids->correlation)
         ids->correlation[row] = span->correlation;
     widen(&lane_at(b->threads, span->thread)->events, span->start_ns, span->dur_ns);
@@ -245,7 +261,8 @@ static G_GNUC_NO_INLINE void grow_activities(activity_columns *activities, join_
     RESIZE(activities->stream, capacity);
     RESIZE(activities->launch, capacity);
     RESIZE(ids->correlation, capacity);
-    RESIZE(ids->external_id, capacity);
+    if (ids->external_id)
+        RESIZE(ids->external_id, capacity);
 }
 
 void trace_add_activity(trace_builder *b, const activity_record *activity)
@@ -260,7 +277,7 @@ void trace_add_activity(trace_builder *b, const activity_record *activity)
     activities->stream[row] = activity->stream;
     activities->launch[row] = interner_add(b->launches, BYTES_OF(activity->launch));
     b->activity_ids.correlation[row] = activity->correlation;
-    b->activity_ids.external_id[row] = activity->external_id;
+    set_external_id(&b->activity_ids, row, activity->external_id);
     widen(&lane_at(b->streams, activity->stream)->events, activity->start_ns, activity->dur_ns);
 }
 

@@ -27,7 +27,7 @@ static id_index index_ids(const span_columns *spans, const int64_t *ids, index_r
     id_index index = {ids, spans->start_ns,
                       column_resize(NULL, own.end - own.first, sizeof(uint32_t))};
     for (uint32_t span = own.first; span < own.end; span++) {
-        if (ids[span] != NO_ID)
+        if (ids && ids[span] != NO_ID)
             index.spans[index.count++] = span;
     }
     sort_indexes_by_key(index.spans, index.count, ids);
@@ -116,14 +116,19 @@ void link_calls(trace_builder *b)
     b->trace->activities.call = join_all(b, SPAN_CALL, b->span_ids[SPAN_CALL].correlation, call_of);
 }
 
+static int64_t external_id_at(const join_ids *ids, uint32_t row)
+{
+    return ids->external_id ? ids->external_id[row] : NO_ID;
+}
+
 static uint32_t operator_of(const trace_builder *b, id_index *operators, uint32_t activity)
 {
     const trace *t = b->trace;
     const span_columns *calls = &t->spans[SPAN_CALL];
     uint32_t call = t->activities.call[activity], op = NONE;
-    int64_t id = b->activity_ids.external_id[activity];
+    int64_t id = external_id_at(&b->activity_ids, activity);
     if (id == NO_ID && call != NONE)
-        id = b->span_ids[SPAN_CALL].external_id[call];
+        id = external_id_at(&b->span_ids[SPAN_CALL], call);
     /* Some releases merely repeat the correlation there. */
     if (id != b->activity_ids.correlation[activity])
         op = find_id(operators, id, t->activities.start_ns[activity]);

@@ -151,18 +151,23 @@ static step_result step_in_events(scanner *s)
                          : lose_track(s, DAMAGE_STRAY_TEXT);
 }
 
-static step_result take_member(scanner *s)
+/* Whether a value is a list of events, though its key may be damaged. */
+static bool lists_events(scanner *s, const char *value)
 {
-    const char *value_start = s->at;
-    text key, value;
-    scan_result result = scan_key(&value_start, s->end, &key);
-    if (result == SCAN_OK && text_is(key, "traceEvents") && *value_start == '[')
-        return enter(s, IN_EVENTS, value_start + 1);
+    const char *first = *value == '[' && !s->seen_events ? skip_space(value + 1) : "";
+    return *first == '{' && scan_event(s->tokenizer, &first, s->end, &s->event) == SCAN_OK &&
+           event_has(&s->event, FIELD_PH);
+}
+
+static step_result take_metadata(scanner *s, text key, const char *value_start)
+{
     const char *past = value_start;
-    if (result == SCAN_OK)
-        result = scan_value(s->tokenizer, &past, s->end, &value);
+    text value;
+    scan_result result = scan_value(s->tokenizer, &past, s->end, &value);
     const char *next = skip_space(past);
-    if (result == SCAN_CUT || (result == SCAN_OK && next == s->end && !s->is_last))
+    /* A stray bracket takes all the events for part of the value. */
+    bool runs_away = *value_start != '"' && s->end - s->at > s->longest_record;
+    if ((result == SCAN_CUT && !runs_away) || (result == SCAN_OK && next == s->end && !s->is_last))
         return run_out(s);
     if (result == SCAN_TOO_DEEP)
         return STEP_TOO_DEEP;
@@ -170,6 +175,23 @@ static step_result take_member(scanner *s)
         return lose_track(s, DAMAGE_METADATA);
     s->listener->metadata(s->listener->context, key, text_between(value_start, past));
     return enter(s, IN_OBJECT, next);
+}
+
+static step_result take_member(scanner *s)
+{
+    const char *value = s->at;
+    text key;
+    scan_result result = scan_key(&value, s->end, &key);
+    if (result == SCAN_CUT || (result == SCAN_OK && value == s->end))
+        return run_out(s);
+    if (result != SCAN_OK)
+        return lose_track(s, DAMAGE_METADATA);
+    bool is_named = text_is(key, "traceEvents");
+    if (!is_named && !lists_events(s, value))
+        return take_metadata(s, key, value);
+    if (*value != '[')
+        note_damage(s, DAMAGE_METADATA);
+    return *value == '[' ? enter(s, IN_EVENTS, value + 1) : enter(s, LOST, value);
 }
 
 static step_result step_in_object(scanner *s)
@@ -215,7 +237,10 @@ const char *find_document_start(text head)
 static bool is_event(text ahead)
 {
     const char *phase = text_find(ahead, "\"ph\""), *list = text_find(ahead, "\"traceEvents\"");
-    return *ahead.data == '{' && phase && (!list || phase < list);
+    const char *member = skip_space(ahead.data + 1);
+    text key;
+    return *ahead.data == '{' && phase && (!list || phase < list) &&
+           scan_key(&member, ahead.data + ahead.size, &key) == SCAN_OK && field_of_key(key, false);
 }
 
 static step_result open_document(scanner *s, text ahead)
