@@ -1,0 +1,56 @@
+/* Measurements as points of series. The catalogue keeps these, and a history is built from them. */
+#pragma once
+
+#include "perfdeck/model/measurements.h"
+
+/* When a file's path stops being part of a case. */
+typedef enum path_rule {
+    PATH_ALWAYS,
+    PATH_UNLESS_LABELLED, /* a `case` or `model` label says more */
+    PATH_UNLESS_PROJECT,  /* so does a project */
+} path_rule;
+
+/* What the files say about a series. Strings are "" where not known, never NULL. */
+typedef struct series_name {
+    const char *suite, *name;
+    const char *shape; /* JSON with sorted keys: the case's group, parameters and loose */
+    const char *hardware, *host, *path;
+    path_rule path_rule;
+    bool session;
+    const char *metric; /* "" for a case without figures */
+    const char *unit;
+    direction better;
+} series_name;
+
+typedef enum prominence {
+    PROMINENCE_NONE,
+    PROMINENCE_CHARTED,  /* the first metric of a case that has no headline */
+    PROMINENCE_HEADLINE, /* judged by the gate */
+} prominence;
+
+typedef struct series_point {
+    const struct history_run *run; /* NULL outside a history */
+    int64_t time_ms;               /* or UNKNOWN */
+    double value;                  /* or NAN */
+    const char *file;
+    const char *message; /* or NULL */
+    uint32_t position;   /* among the points of its report */
+    uint8_t status;      /* case_status */
+    uint8_t prominence;
+} series_point;
+
+/* Where in the model a point comes from. `metric` is NULL for a case without figures. */
+typedef struct point_source {
+    const json_t *file, *c, *metric;
+} point_source;
+
+/* The arguments last for the call. */
+typedef void (*point_visitor)(const series_name *name, const series_point *point,
+                              const point_source *source, void *context);
+
+/* Visits every point of `files`, which has the shape of the measurements model. */
+void visit_points(const json_t *files, point_visitor visit, void *context);
+
+/* {context, spread, note, samples, sample_label, curve}, as far as known, with a bounded number of
+ * samples. A new reference. */
+json_t *point_detail(const point_source *source);

@@ -1,0 +1,8 @@
+/* Regular expressions that are part of the program. */
+#pragma once
+
+#include <glib.h>
+
+/* Compiles `pattern`, ignoring case, into the static variable `*slot` on first use. Safe on any
+ * thread; the result lasts as long as the process. */
+const GRegex *regex_once(GRegex **slot, const char *pattern);

@@ -1,0 +1,39 @@
+/* Questions about the histories of stored reports. Safe on any thread.
+ *
+ * The report list's filters choose the runs that are asked about. Baselines come from every run of
+ * the same project, so a filter never changes a verdict. */
+#pragma once
+
+#include "perfdeck/analysis/gate.h"
+#include "perfdeck/query/library.h"
+
+/* A history holds a view of the catalogue, so keep it no longer than one answer takes. */
+typedef struct stored_standings {
+    history *history;
+    GArray *list;
+} stored_standings;
+
+/* Reads the list filters but `q`, history_parameters and standing_parameters. */
+stored_standings *stored_standings_of(library *lib, const params *p, GError **err);
+void stored_standings_free(stored_standings *found);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(stored_standings, stored_standings_free)
+
+typedef struct run_gate {
+    char *id;
+    char *note; /* that came with its mark, or NULL */
+    run_mark mark;
+    stored_standings *standings; /* of its headline metrics */
+    gate_decision decision;
+    GString *reason;
+} run_gate;
+
+/* Judges a report, and waits a while for one that is being analysed. `p` gives the rules. */
+run_gate *gate_of_report(library *lib, const char *id, const params *p, GError **err);
+void run_gate_free(run_gate *gate);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(run_gate, run_gate_free)
+
+/* The gate document. Unless the run passes, it is compared with a typical run of its baseline. */
+json_t *gate_document(library *lib, const run_gate *gate, const char *base_url);
+
+/* Marks a report, or with RUN_UNMARKED takes its mark off. `note` may be NULL. */
+bool mark_run(library *lib, const char *id, run_mark mark, const char *note, GError **err);

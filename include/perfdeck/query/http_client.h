@@ -1,0 +1,20 @@
+/* One HTTP exchange with a URL that the operator chose. Redirects are not followed. */
+#pragma once
+
+#include "perfdeck/base/error.h"
+
+typedef struct http_call {
+    const char *method;
+    const char *url;
+    const char *token; /* sent as a bearer token; or NULL */
+    const char *json;  /* the body, or NULL */
+    long timeout_s;
+    const int *cancelled; /* read atomically; may be NULL */
+} http_call;
+
+/* Whether it is an http or https URL with a host. */
+bool is_http_url(const char *url);
+
+/* Returns the status and appends the reply's body, or returns 0 with `err` set. The error does not
+ * quote the URL, which may hold a secret. */
+long http_exchange(const http_call *call, GString *reply, GError **err);

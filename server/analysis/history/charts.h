@@ -1,0 +1,15 @@
+/* Charts of the latest values. A chart is
+ *   {kind, title, subtitle, x_label, y_label, unit, lines: [{label, points: [{x, y, label, report}]}]}
+ * where a sweep's `x` is null for an unlimited setting, such as the rate `inf`. */
+#pragma once
+
+#include "perfdeck/analysis/standings.h"
+
+/* A chart without lines yet, of the metric of `s`. */
+json_t *chart_new(const char *kind, const char *title, const standing *s, const char *x_label);
+
+/* Adds a line, and returns its points to append to. */
+json_t *chart_add_line(json_t *chart, const char *label);
+
+/* Appends the sweeps, each followed by its charts of latency against throughput. */
+void add_sweep_charts(json_t *charts, const GPtrArray *standings);

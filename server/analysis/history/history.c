@@ -1,0 +1,299 @@
+/* Sorts points into series. A series is known by its files' names for it and by its reports' project
+ * and labels, which can be edited, so the two are joined here and never stored together. */
+#include "labels.h"
+
+#include "perfdeck/base/interner.h"
+
+#include <math.h>
+#include <xxhash.h>
+
+enum { STRING_BLOCK_BYTES = 64 * 1024 };
+
+/* A session's point, which waits for what its neighbours in time can tell about it. */
+typedef struct waiting_point {
+    series_point point;
+    const history_series *series;
+} waiting_point;
+
+struct history {
+    history_rules rules;
+    detail_loader load;
+    void *context;
+    GDestroyNotify release;
+    GStringChunk *strings;
+    GPtrArray *runs, *cases, *series;
+    interner *case_keys, *series_keys; /* give positions in `cases` and `series` */
+    GString *key;
+    const char *last_file;
+    GArray *waiting;
+};
+
+static const char *const mark_names[] = {NULL, "pinned", "expected", "bad"};
+
+const char *run_mark_name(run_mark mark)
+{
+    return mark_names[mark];
+}
+
+run_mark run_mark_named(const char *name)
+{
+    for (run_mark mark = RUN_PINNED; name && mark < RUN_MARK_COUNT; mark++) {
+        if (strcmp(name, mark_names[mark]) == 0)
+            return mark;
+    }
+    return RUN_UNMARKED;
+}
+
+static void case_free(void *element)
+{
+    history_case *c = element;
+    g_ptr_array_unref(c->series);
+    g_free(c);
+}
+
+static void series_free(void *element)
+{
+    history_series *series = element;
+    g_array_unref(series->points);
+    g_free(series);
+}
+
+history *history_new(history_rules rules, detail_loader load, void *context, GDestroyNotify release)
+{
+    history *h = g_new(history, 1);
+    *h = (history){
+        rules,
+        load,
+        context,
+        release,
+        .strings = g_string_chunk_new(STRING_BLOCK_BYTES),
+        .runs = g_ptr_array_new_with_free_func(g_free),
+        .cases = g_ptr_array_new_with_free_func(case_free),
+        .series = g_ptr_array_new_with_free_func(series_free),
+        .case_keys = interner_new(),
+        .series_keys = interner_new(),
+        .key = g_string_new(NULL),
+        .last_file = "",
+        .waiting = g_array_new(FALSE, FALSE, sizeof(waiting_point)),
+    };
+    return h;
+}
+
+void history_free(history *h)
+{
+    if (!h)
+        return;
+    if (h->release)
+        h->release(h->context);
+    g_string_chunk_free(h->strings);
+    g_ptr_array_unref(h->runs);
+    g_ptr_array_unref(h->cases);
+    g_ptr_array_unref(h->series);
+    interner_free(h->case_keys);
+    interner_free(h->series_keys);
+    g_string_free(h->key, TRUE);
+    g_array_unref(h->waiting);
+    g_free(h);
+}
+
+/* Replaces each of the strings by the history's own copy. */
+static void keep_strings(history *h, const char **const *strings, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (*strings[i])
+            *strings[i] = **strings[i] ? g_string_chunk_insert(h->strings, *strings[i]) : "";
+    }
+}
+#define KEEP_STRINGS(h, ...) \
+    keep_strings(h, (const char **[]){__VA_ARGS__}, G_N_ELEMENTS(((const char **[]){__VA_ARGS__})))
+
+const history_run *history_add_run(history *h, const history_run *run)
+{
+    history_run *copy = g_memdup2(run, sizeof *run);
+    KEEP_STRINGS(h, &copy->id, &copy->name, &copy->commit, &copy->project, &copy->branch,
+                 &copy->hardware, &copy->subject);
+    g_ptr_array_add(h->runs, copy);
+    return copy;
+}
+
+static history_case *add_case(history *h, const history_run *run, const series_name *name)
+{
+    history_case *c = g_new(history_case, 1);
+    *c = (history_case){*name, run, .series = g_ptr_array_new()};
+    c->name.metric = c->name.unit = "";
+    KEEP_STRINGS(h, &c->name.suite, &c->name.name, &c->name.shape, &c->name.hardware, &c->name.host,
+                 &c->name.path);
+    const char *in_files = *c->name.hardware ? c->name.hardware : c->name.host;
+    c->hardware = run->hardware ? run->hardware : (*in_files ? in_files : NULL);
+    if (run->hardware && *in_files && !strstr(run->hardware, in_files)) {
+        g_autofree char *both = g_strdup_printf("%s (%s)", run->hardware, in_files);
+        c->hardware = strstr(in_files, run->hardware) ? in_files : g_string_chunk_insert(h->strings, both);
+    }
+    g_ptr_array_add(h->cases, c);
+    return c;
+}
+
+/* Leaves the case's key in h->key. */
+static history_case *case_for(history *h, const history_run *run, series_name name)
+{
+    if (run->hardware)
+        name.host = "";
+    if ((name.path_rule != PATH_ALWAYS && run->subject) ||
+        (name.path_rule == PATH_UNLESS_PROJECT && run->project))
+        name.path = "";
+    append_scope_key(g_string_truncate(h->key, 0), run, name.suite);
+    const char *fields[] = {name.name, name.shape, name.hardware, name.host, name.path};
+    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
+        append_key_field(h->key, fields[i]);
+    uint32_t position = interner_add(h->case_keys, (text){h->key->str, h->key->len});
+    return position < h->cases->len ? h->cases->pdata[position] : add_case(h, run, &name);
+}
+
+history_series *history_series_for(history *h, const history_run *run, const series_name *name)
+{
+    history_case *c = case_for(h, run, *name);
+    append_key_field(h->key, name->metric);
+    append_key_field(h->key, name->unit);
+    append_key_field(h->key, direction_name(name->better));
+    uint64_t id = XXH3_64bits(h->key->str, h->key->len);
+    uint32_t position = interner_add(h->series_keys, BYTES_OF(id));
+    if (position < h->series->len)
+        return h->series->pdata[position];
+    history_series *series = g_new(history_series, 1);
+    *series = (history_series){
+        c, name->metric, name->unit, name->better, id, g_array_new(FALSE, FALSE, sizeof(series_point))};
+    KEEP_STRINGS(h, &series->metric, &series->unit);
+    g_ptr_array_add(h->series, series);
+    if (*name->metric)
+        g_ptr_array_add(c->series, series);
+    else
+        c->without_figures = series;
+    return series;
+}
+
+void history_add_point(history *h, history_series *series, const series_point *point)
+{
+    waiting_point kept = {*point, series};
+    if (strcmp(point->file, h->last_file) != 0)
+        h->last_file = g_string_chunk_insert(h->strings, point->file);
+    kept.point.file = h->last_file;
+    KEEP_STRINGS(h, &kept.point.message);
+    if (series->owner->name.session)
+        g_array_append_val(h->waiting, kept);
+    else
+        g_array_append_val(series->points, kept.point);
+}
+
+bool point_is_usable(const series_point *point)
+{
+    return point->status == CASE_OK && !isnan(point->value) && point->run->mark != RUN_BAD;
+}
+
+int point_order(const series_point *a, const series_point *b)
+{
+    if (a->time_ms != b->time_ms)
+        return a->time_ms < b->time_ms ? -1 : 1;
+    if (a->run != b->run)
+        return a->run->number < b->run->number ? -1 : 1;
+    return (a->position > b->position) - (a->position < b->position);
+}
+
+static int compare_points(const void *a, const void *b)
+{
+    return point_order(a, b);
+}
+
+/* What the runs of a session's component have told so far. */
+typedef struct component_memory {
+    const char *hardware, *shape;
+} component_memory;
+
+static component_memory *memory_of(GHashTable *memories, const history_case *c, GString *key)
+{
+    append_scope_key(g_string_truncate(key, 0), c->scope, c->name.suite);
+    append_key_field(key, c->name.name);
+    component_memory *memory = g_hash_table_lookup(memories, key->str);
+    if (!memory)
+        g_hash_table_insert(memories, g_strdup(key->str), memory = g_new0(component_memory, 1));
+    return memory;
+}
+
+/* A log and its JSON twin may be two reports. They are one run, shown by the one asked about. */
+static void add_unless_twin(history_series *series, const series_point *point)
+{
+    guint count = series->points->len;
+    series_point *last = count ? &g_array_index(series->points, series_point, count - 1) : NULL;
+    bool is_twin = last && last->time_ms == point->time_ms && last->status == point->status &&
+                   (last->value == point->value || (isnan(last->value) && isnan(point->value)));
+    if (!is_twin) {
+        g_array_append_vals(series->points, point, 1);
+    } else if (last->run->selected != point->run->selected) {
+        *last = point->run->selected ? *point : *last;
+    } else if (point->run->mark != RUN_UNMARKED ||
+               (last->run->mark == RUN_UNMARKED && g_str_has_suffix(point->file, ".json"))) {
+        *last = *point;
+    }
+}
+
+/* A component that ran alone names no GPU, and one that failed names no model. Each continues the
+ * series of the component's run before it. */
+static void place_waiting_points(history *h)
+{
+    g_autoptr(GHashTable) memories = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_array_sort(h->waiting, compare_points);
+    for (guint i = h->waiting->len; i-- > 0;) {
+        const history_case *c = g_array_index(h->waiting, waiting_point, i).series->owner;
+        if (*c->name.hardware)
+            memory_of(memories, c, h->key)->hardware = c->name.hardware;
+    }
+    for (guint i = 0; i < h->waiting->len; i++) {
+        const waiting_point *waiting = &g_array_index(h->waiting, waiting_point, i);
+        component_memory *memory = memory_of(memories, waiting->series->owner, h->key);
+        series_name name = waiting->series->owner->name;
+        if (*name.hardware || !memory->hardware)
+            memory->hardware = name.hardware;
+        if (waiting->point.status == CASE_OK || !memory->shape)
+            memory->shape = name.shape;
+        name.hardware = memory->hardware;
+        name.shape = memory->shape;
+        name.metric = waiting->series->metric;
+        name.unit = waiting->series->unit;
+        name.better = waiting->series->better;
+        add_unless_twin(history_series_for(h, waiting->point.run, &name), &waiting->point);
+    }
+}
+
+static bool is_in_order(const history_series *series)
+{
+    for (guint i = 1; i < series->points->len; i++) {
+        if (point_order(series_point_at(series, i - 1), series_point_at(series, i)) > 0)
+            return false;
+    }
+    return true;
+}
+
+void history_finish(history *h)
+{
+    place_waiting_points(h);
+    for (guint i = 0; i < h->series->len; i++) {
+        history_series *series = h->series->pdata[i];
+        if (!is_in_order(series))
+            g_array_sort(series->points, compare_points);
+    }
+    label_cases(h->cases, h->strings);
+}
+
+const GPtrArray *history_cases(const history *h)
+{
+    return h->cases;
+}
+
+history_rules history_rules_of(const history *h)
+{
+    return h->rules;
+}
+
+json_t *history_detail(const history *h, const series_point *point)
+{
+    return h->load(point, h->context);
+}

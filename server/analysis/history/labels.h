@@ -1,0 +1,17 @@
+/* Tells apart things that share a name, by the parameters in which they differ. */
+#pragma once
+
+#include "perfdeck/analysis/history.h"
+
+/* For an array of objects of texts: a new array with, for each, its members that not all share, as
+ * "batch=8 dtype=fp16". */
+json_t *differing_members(const json_t *objects);
+
+/* Appends a field to a key in such a way that no two lists of fields give the same key. */
+void append_key_field(GString *key, const char *field);
+
+/* Appends the project, branch, hardware label and subject of a run, and a suite. */
+void append_scope_key(GString *key, const history_run *run, const char *suite);
+
+/* Sets the label of every case. `strings` keeps them. */
+void label_cases(const GPtrArray *cases, GStringChunk *strings);

@@ -1,0 +1,168 @@
+/* Standings as a table and in words. */
+#include "perfdeck/analysis/standings.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <time.h>
+
+enum { MS_PER_S = 1000, STORED_COLUMNS = 4 };
+
+/* Those of stored reports come last. */
+static const column columns[] = {
+    {"case", "Case", COLUMN_TEXT},
+    {"metric", "Metric", COLUMN_TEXT},
+    {"value", "Value", COLUMN_NUMBER},
+    {"unit", "Unit", COLUMN_TEXT},
+    {"baseline", "Baseline", COLUMN_NUMBER},
+    {"change_percent", "Change", COLUMN_PERCENT},
+    {"verdict", "Verdict", COLUMN_TEXT},
+    {"status", "Status", COLUMN_TEXT},
+    {"stale", "Stale", COLUMN_FLAG, true},
+    {"better", "Better", COLUMN_TEXT, true},
+    {"headline", "Headline", COLUMN_FLAG, true},
+    {"baseline_runs", "Baseline runs", COLUMN_COUNT, true},
+    {"baseline_mark", "Baseline mark", COLUMN_TEXT, true},
+    {"runs", "Runs", COLUMN_COUNT, true},
+    {"time", "Time", COLUMN_TEXT, true},
+    {"suite", "Suite", COLUMN_TEXT, true},
+    {"hardware", "Hardware", COLUMN_TEXT, true},
+    {"message", "Message", COLUMN_TEXT, true},
+    {"file", "File", COLUMN_TEXT, true},
+    {"series", "Series", COLUMN_TEXT, true},
+    {"project", "Project", COLUMN_TEXT},
+    {"branch", "Branch", COLUMN_TEXT, true},
+    {"report", "Report", COLUMN_TEXT, true},
+    {"mark", "Mark", COLUMN_TEXT, true},
+};
+
+formatted format_run_time(int64_t time_ms)
+{
+    formatted written = {""};
+    time_t seconds = time_ms / MS_PER_S;
+    struct tm parts;
+    if (time_ms != UNKNOWN && gmtime_r(&seconds, &parts))
+        strftime(written.text, sizeof written.text, "%Y-%m-%dT%H:%M:%SZ", &parts);
+    return written;
+}
+
+formatted format_change(double percent)
+{
+    formatted written = {""};
+    if (!isnan(percent))
+        g_snprintf(written.text, sizeof written.text, "%+.1f%%", percent);
+    return written;
+}
+
+formatted format_series_id(const history_series *series)
+{
+    formatted written;
+    g_snprintf(written.text, sizeof written.text, "%016" PRIx64, series->id);
+    return written;
+}
+
+void append_standing(GString *out, const standing *s)
+{
+    const history_series *series = s->series;
+    g_string_append_printf(out, "%s:", series->owner->label);
+    if (s->point->status != CASE_OK || isnan(s->point->value)) {
+        g_string_append_printf(out, " %s", case_status_name(s->point->status));
+        if (s->point->message)
+            g_string_append_printf(out, " (%s)", s->point->message);
+        return;
+    }
+    g_string_append_printf(out, " %s ", series->metric);
+    if (!isnan(s->judged.baseline))
+        g_string_append_printf(out, "%s \u2192 ", format_number(s->judged.baseline).text);
+    g_string_append_printf(out, "%s%s%s", format_number(s->point->value).text,
+                           *series->unit ? " " : "", series->unit);
+    if (!isnan(s->judged.change_percent))
+        g_string_append_printf(out, " (%s)", format_change(s->judged.change_percent).text);
+}
+
+/* The verdict, or else the status that stands in its way, or else "new". */
+static const char *outcome_of(const standing *s)
+{
+    if (s->point->status != CASE_OK)
+        return case_status_name(s->point->status);
+    return s->judged.verdict == VERDICT_NONE ? "new" : series_verdict_name(s->judged.verdict);
+}
+
+static json_t *count_outcomes(const GArray *standings)
+{
+    json_t *counts = json_object();
+    for (guint i = 0; i < standings->len; i++) {
+        const standing *s = standing_at(standings, i);
+        if (s->prominence != PROMINENCE_HEADLINE)
+            continue;
+        json_t *count = json_object_get(counts, outcome_of(s));
+        if (count)
+            json_integer_set(count, json_integer_value(count) + 1);
+        else
+            json_object_set_new(counts, outcome_of(s), json_integer(1));
+    }
+    return counts;
+}
+
+/* "2 regressed, 9 unchanged. The worst is ..."; the counts are in order of urgency. */
+static json_t *headline_of(const GArray *standings, json_t *counts)
+{
+    g_autoptr(GString) headline = g_string_new(NULL);
+    const char *outcome;
+    json_t *count;
+    json_object_foreach (counts, outcome, count)
+        g_string_append_printf(headline, "%s%s %s", headline->len ? ", " : "Headline metrics: ",
+                               format_count(json_integer_value(count)).text, outcome);
+    if (headline->len == 0)
+        return json_null();
+    const standing *first = standing_at(standings, 0);
+    if (first->judged.verdict > VERDICT_UNCHANGED || first->point->status != CASE_OK)
+        append_standing(g_string_append(headline, ". "), first);
+    return json_text(g_string_append_c(headline, '.')->str);
+}
+
+static void add_row(table *t, const standing *s)
+{
+    const history_series *series = s->series;
+    const history_case *c = series->owner;
+    const series_point *point = s->point;
+    formatted time = format_run_time(point->time_ms), id = format_series_id(series);
+    const cell cells[] = {
+        cell_text(c->label),
+        cell_text(series->metric),
+        cell_real(point->value),
+        cell_text(series->unit),
+        cell_real(s->judged.baseline),
+        cell_real(s->judged.change_percent),
+        cell_borrowed(series_verdict_name(s->judged.verdict)),
+        cell_borrowed(case_status_name(point->status)),
+        cell_flag(s->stale),
+        cell_borrowed(direction_name(series->better)),
+        cell_flag(s->prominence == PROMINENCE_HEADLINE),
+        cell_int(s->judged.used),
+        cell_borrowed(run_mark_name(s->judged.chosen_by)),
+        cell_int(series->points->len),
+        cell_text(time.text),
+        cell_text(c->name.suite),
+        cell_text(c->hardware),
+        cell_text(point->message),
+        cell_text(point->file),
+        cell_text(id.text),
+        cell_text(c->scope->project),
+        cell_text(c->scope->branch),
+        cell_text(point->run->id),
+        cell_borrowed(run_mark_name(point->run->mark)),
+    };
+    table_add_row(t, cells, table_column_count(t));
+}
+
+table *standings_table(const GArray *standings, bool stored)
+{
+    table *t =
+        table_new("benchmarks", columns, G_N_ELEMENTS(columns) - (stored ? 0 : STORED_COLUMNS));
+    for (guint i = 0; i < standings->len; i++)
+        add_row(t, standing_at(standings, i));
+    json_t *counts = count_outcomes(standings);
+    json_object_set_new(table_extras(t), "headline", headline_of(standings, counts));
+    json_object_set_new(table_extras(t), "counts", counts);
+    return t;
+}

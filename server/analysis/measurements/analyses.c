@@ -1,0 +1,258 @@
+/* The tables and views of a report's benchmark results, and what they add to its overview. */
+#include "report_history.h"
+
+#include "perfdeck/analysis/overview.h"
+#include "perfdeck/analysis/registry.h"
+
+#include <math.h>
+
+enum { MOST_CHARTS = 60, MOST_HISTORIES = 12, MOST_POINTS = 500, MOST_SUMMARY_FIGURES = 8 };
+
+static const column measurement_columns[] = {
+    {"case", "Case", COLUMN_TEXT},
+    {"status", "Status", COLUMN_TEXT},
+    {"metric", "Metric", COLUMN_TEXT},
+    {"value", "Value", COLUMN_NUMBER},
+    {"unit", "Unit", COLUMN_TEXT},
+    {"better", "Better", COLUMN_TEXT},
+    {"spread", "Spread", COLUMN_NUMBER, true},
+    {"samples", "Samples", COLUMN_COUNT, true},
+    {"headline", "Headline", COLUMN_FLAG, true},
+    {"message", "Message", COLUMN_TEXT, true},
+    {"note", "Note", COLUMN_TEXT, true},
+    {"suite", "Suite", COLUMN_TEXT, true},
+    {"hardware", "Hardware", COLUMN_TEXT, true},
+    {"time", "Time", COLUMN_TEXT, true},
+    {"file", "File", COLUMN_TEXT, true},
+    {"parameters", "Parameters", COLUMN_LIST, true},
+    {"context", "Context", COLUMN_LIST, true},
+};
+
+static const column gpu_columns[] = {
+    {"index", "GPU", COLUMN_ID},
+    {"model", "Model", COLUMN_TEXT},
+    {"gcn_arch", "Architecture", COLUMN_TEXT},
+    {"integrated", "Integrated", COLUMN_FLAG},
+    {"vram_gb", "VRAM (GB)", COLUMN_NUMBER},
+    {"compute_units", "Compute units", COLUMN_COUNT},
+    {"tensor_cores", "Tensor cores (gfx11 only)", COLUMN_FLAG},
+    {"temperature_c", "Temperature (\u00b0C)", COLUMN_NUMBER, true},
+    {"power_watts", "Power (W)", COLUMN_NUMBER, true},
+    {"utilization_percent", "Utilisation", COLUMN_PERCENT, true},
+    {"memory_percent", "Memory used", COLUMN_PERCENT, true},
+    {"sclk_mhz", "Core clock (MHz)", COLUMN_NUMBER, true},
+    {"mclk_mhz", "Memory clock (MHz)", COLUMN_NUMBER, true},
+};
+
+static history *history_for(const report *r, const params *p, const GArray **points, GError **err)
+{
+    history_rules rules;
+    return history_rules_from(p, &rules, err) ? history_of_report(r, rules, points) : NULL;
+}
+
+static void add_measurement(table *t, const placed_point *placed)
+{
+    const json_t *c = placed->source.c, *metric = placed->source.metric;
+    size_t samples = json_array_size(json_object_get(metric, "samples"));
+    g_autofree char *message = case_message(c);
+    formatted time = format_run_time(json_get_int(c, "time_ms"));
+    TABLE_ADD(t, cell_text(placed->series->owner->label), cell_borrowed(json_get_text(c, "status")),
+              cell_borrowed(json_get_text(metric, "name")), cell_real(json_get_real(metric, "value")),
+              cell_borrowed(json_get_text(metric, "unit")),
+              cell_borrowed(json_get_text(metric, "better")),
+              cell_real(json_get_real(metric, "spread")), cell_int(samples ? (int64_t)samples : UNKNOWN),
+              cell_flag(json_object_get(metric, "headline")), cell_text(message),
+              cell_borrowed(json_get_text(metric, "note")),
+              cell_borrowed(json_get_text(placed->source.file, "suite")),
+              cell_text(placed->series->owner->hardware), cell_text(time.text),
+              cell_borrowed(json_get_text(placed->source.file, "file")),
+              cell_json(json_incref(json_object_get(c, "parameters"))),
+              cell_json(json_incref(json_object_get(c, "context"))));
+}
+
+static table *measurements_table(const report *r, const params *p, GError **err)
+{
+    const GArray *points;
+    g_autoptr(history) h = history_for(r, p, &points, err);
+    if (!h)
+        return NULL;
+    table *t = TABLE_NEW("measurements", measurement_columns);
+    for (guint i = 0; i < points->len; i++) {
+        const placed_point *placed = &g_array_index(points, placed_point, i);
+        if (placed->source.c != json_object_get(placed->source.file, "overall"))
+            add_measurement(t, placed);
+    }
+    return t;
+}
+
+static table *benchmarks_table(const report *r, const params *p, GError **err)
+{
+    g_autoptr(history) h = history_for(r, p, NULL, err);
+    g_autoptr(GArray) standings = h ? standings_of(h, p, err) : NULL;
+    return standings ? standings_table(standings, false) : NULL;
+}
+
+/* The newest inventory. */
+static const json_t *report_gpus(const report *r)
+{
+    const json_t *gpus = NULL;
+    json_t *file;
+    size_t i;
+    json_array_foreach (report_measurements(r), i, file) {
+        if (!gpus && json_array_size(json_object_get(file, "gpus")) > 0)
+            gpus = json_object_get(file, "gpus");
+    }
+    return gpus;
+}
+
+static bool has_gpus(const report *r)
+{
+    return report_gpus(r) != NULL;
+}
+
+static table *gpus_table(const report *r, const params *p G_GNUC_UNUSED, GError **err G_GNUC_UNUSED)
+{
+    table *t = TABLE_NEW("gpus", gpu_columns);
+    const json_t *gpus = report_gpus(r);
+    for (size_t i = 0; i < json_array_size(gpus); i++)
+        table_add_object(t, json_array_get(gpus, i));
+    return t;
+}
+
+static json_t *charts_view(const report *r, const params *p, GError **err)
+{
+    g_autoptr(history) h = history_for(r, p, NULL, err);
+    g_autoptr(GArray) standings = h ? standings_of(h, p, err) : NULL;
+    if (!standings)
+        return NULL;
+    json_t *view = standings_charts(h, standings, MOST_CHARTS), *histories = json_array();
+    for (guint i = 0; i < standings->len && json_array_size(histories) < MOST_HISTORIES; i++) {
+        const standing *s = standing_at(standings, i);
+        if (s->series->points->len > 1 && s->prominence == PROMINENCE_HEADLINE)
+            json_array_append_new(histories, standing_to_json(h, s, MOST_POINTS));
+    }
+    json_object_set_new(view, "series", histories);
+    return view;
+}
+
+static void summarise_cases(const json_t *files, json_t *summary, int64_t *counts)
+{
+    int64_t runs = 0, measurements = 0, figures = 0;
+    json_t *file, *c, *metric;
+    size_t i, j;
+    json_array_foreach (files, i, file) {
+        runs += json_array_size(json_object_get(file, "cases")) > 0;
+        json_array_foreach (json_object_get(file, "cases"), j, c) {
+            counts[case_status_of(c)]++;
+            counts[CASE_STATUS_COUNT]++;
+            measurements += json_array_size(json_object_get(c, "metrics"));
+        }
+        json_array_foreach (json_object_get(json_object_get(file, "overall"), "metrics"), j, metric) {
+            bool is_alone = json_array_size(files) == 1;
+            g_autofree char *key = g_strjoin(":", json_get_text(metric, "name"),
+                                             is_alone ? NULL : json_get_text(file, "file"), NULL);
+            if (figures++ < MOST_SUMMARY_FIGURES)
+                json_object_set(summary, key, json_object_get(metric, "value"));
+        }
+    }
+    json_object_set_new(summary, "run_count", json_integer(runs));
+    json_object_set_new(summary, "case_count", json_integer(counts[CASE_STATUS_COUNT]));
+    json_object_set_new(summary, "measurement_count", json_integer(measurements));
+    for (case_status status = 0; status < CASE_STATUS_COUNT; status++) {
+        g_autofree char *key = g_strconcat(case_status_name(status), "_cases", NULL);
+        json_object_set_new(summary, key, json_integer(counts[status]));
+    }
+}
+
+static void add_problem(overview *out, const standing *s)
+{
+    const char *status = case_status_name(s->point->status);
+    g_autofree char *title = g_strdup_printf("%s: %s", s->series->owner->label, status);
+    g_autofree char *evidence =
+        g_strdup_printf("%s: %s", s->point->file, s->point->message ? s->point->message : status);
+    overview_add_finding(out, &(finding){"benchmark-not-ok", title, evidence,
+                                         "Fix the cause and run it again. This run enters no baseline.",
+                                         .at_stake_ns = UNKNOWN, .table = "measurements",
+                                         .query = json_pack("{s:s}", "q", status),
+                                         .capture_problem = true});
+}
+
+/* One finding for each of the first few cases whose latest run went wrong. */
+static void add_problems(overview *out, const GArray *standings)
+{
+    enum { MOST_PROBLEMS = 5 };
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < standings->len && g_hash_table_size(seen) < MOST_PROBLEMS; i++) {
+        const standing *s = standing_at(standings, i);
+        bool went_wrong = s->point->status == CASE_DEGRADED || s->point->status == CASE_FAILED;
+        if (went_wrong && g_hash_table_add(seen, s->series->owner))
+            add_problem(out, s);
+    }
+}
+
+static void add_headline(overview *out, const GArray *standings, const int64_t *counts)
+{
+    const standing *lead = standing_at(standings, 0);
+    for (guint i = 0; i < standings->len && isnan(lead->point->value); i++)
+        lead = isnan(standing_at(standings, i)->point->value) ? lead : standing_at(standings, i);
+    g_autoptr(GString) headline = g_string_new(NULL);
+    int64_t cases = counts[CASE_STATUS_COUNT];
+    if (cases > 1) {
+        g_string_append_printf(headline, "%s benchmark results", format_count(cases).text);
+        for (case_status status = CASE_DEGRADED; status < CASE_STATUS_COUNT; status++) {
+            if (counts[status] > 0)
+                g_string_append_printf(headline, ", %s %s", format_count(counts[status]).text,
+                                       case_status_name(status));
+        }
+        g_string_append(headline, ". ");
+    }
+    append_standing(headline, lead);
+    overview_add_headline(out, "%s.", headline->str);
+}
+
+static void describe_results(const report *r, overview *out)
+{
+    int64_t counts[CASE_STATUS_COUNT + 1] = {0}; /* the last is their sum */
+    overview_add_kind(out, "benchmark");
+    summarise_cases(report_measurements(r), out->summary, counts);
+    g_autoptr(history) h = history_for(r, NULL, NULL, NULL);
+    g_autoptr(GArray) standings = h ? standings_of(h, NULL, NULL) : NULL;
+    if (!standings)
+        return;
+    add_headline(out, standings, counts);
+    add_problems(out, standings);
+    bool has_history = false;
+    for (guint i = 0; i < standings->len; i++)
+        has_history |= standing_at(standings, i)->series->points->len > 1;
+    json_array_append_new(out->lead_tables, json_string(has_history ? "benchmarks" : "measurements"));
+    if (has_gpus(r))
+        json_array_append_new(out->lead_tables, json_string("gpus"));
+}
+
+static void describe(const report *r, overview *out)
+{
+    g_autoptr(json_t) kept = json_array();
+    if (has_measurements(r)) {
+        describe_results(r, out);
+        json_array_extend(kept, (json_t *)report_measurements(r));
+    }
+    add_trace_series(kept, r, out->summary);
+    add_engine_series(kept, r);
+    if (json_array_size(kept) > 0)
+        json_object_set(out->kept, "measurements", kept);
+}
+
+static const analysis *const analyses[] = {
+    &(const analysis){"measurements", "A metric of a benchmark case, for every run in the report",
+                      .available = has_measurements, .table = measurements_table},
+    &(const analysis){"benchmarks", "A series' latest value in the report, against its earlier ones",
+                      history_parameters, .available = has_measurements, .table = benchmarks_table},
+    &(const analysis){"gpus", "A GPU of the newest inventory", .available = has_gpus,
+                      .table = gpus_table},
+    &(const analysis){"benchmark-charts", "Sweeps, samples and histories of the benchmark results",
+                      .available = has_measurements, .view = charts_view},
+    NULL,
+};
+
+extern const analysis_family measurement_analyses;
+const analysis_family measurement_analyses = {analyses, describe};

@@ -1,0 +1,117 @@
+/* Walks the measurements model point by point. */
+#include "perfdeck/analysis/series_points.h"
+
+#include "perfdeck/base/units.h"
+
+/* Enough for a rank test and a chart; pytest-benchmark writes tens of thousands. */
+enum { MOST_SAMPLES = 200 };
+
+typedef struct walk {
+    point_visitor visit;
+    void *context;
+    path_rule path_rule;
+    uint32_t position;
+} walk;
+
+static const char *text_or_empty(const json_t *object, const char *key)
+{
+    const char *string = json_get_text(object, key);
+    return string ? string : "";
+}
+
+static char *shape_of(const json_t *c)
+{
+    g_autoptr(json_t) shape =
+        json_pack("{s:O*, s:O, s:O*}", "group", json_object_get(c, "group"), "parameters",
+                  json_object_get(c, "parameters"), "loose", json_object_get(c, "loose"));
+    GString *written = g_string_new(NULL);
+    json_append(written, shape, JSON_COMPACT | JSON_SORT_KEYS);
+    return g_string_free(written, FALSE);
+}
+
+static prominence prominence_of(const json_t *c, const json_t *metric, size_t index)
+{
+    if (!metric)
+        return case_status_of(c) == CASE_OK ? PROMINENCE_NONE : PROMINENCE_HEADLINE;
+    if (json_object_get(metric, "headline"))
+        return PROMINENCE_HEADLINE;
+    return index == 0 ? PROMINENCE_CHARTED : PROMINENCE_NONE;
+}
+
+static void visit_case(walk *w, const json_t *file, const json_t *c)
+{
+    g_autofree char *shape = shape_of(c);
+    g_autofree char *message = case_message(c);
+    series_name name = {
+        text_or_empty(file, "suite"),
+        text_or_empty(c, "name"),
+        shape,
+        text_or_empty(c, "hardware"),
+        text_or_empty(c, "host"),
+        text_or_empty(c, "path"),
+        json_object_get(c, "by_project") ? PATH_UNLESS_PROJECT : w->path_rule,
+        json_object_get(c, "session") != NULL,
+    };
+    series_point point = {.time_ms = json_get_int(c, "time_ms"),
+                          .file = text_or_empty(file, "file"),
+                          .message = message,
+                          .status = case_status_of(c)};
+    const json_t *metrics = json_object_get(c, "metrics");
+    for (size_t i = 0; i < MAX(json_array_size(metrics), 1); i++) {
+        point_source source = {file, c, json_array_get(metrics, i)};
+        name.metric = text_or_empty(source.metric, "name");
+        name.unit = text_or_empty(source.metric, "unit");
+        name.better = direction_named(json_get_text(source.metric, "better"));
+        point.value = json_get_real(source.metric, "value");
+        point.prominence = prominence_of(c, source.metric, i);
+        point.position = w->position++;
+        w->visit(&name, &point, &source, w->context);
+    }
+}
+
+/* One label cannot tell apart several files that only their paths name. */
+static path_rule path_rule_of(const json_t *files)
+{
+    const char *seen = NULL;
+    for (size_t i = 0; i < json_array_size(files); i++) {
+        const json_t *first = json_array_get(json_object_get(json_array_get(files, i), "cases"), 0);
+        const char *path = json_object_get(first, "by_project") ? NULL : json_get_text(first, "path");
+        if (path && seen && strcmp(path, seen) != 0)
+            return PATH_ALWAYS;
+        seen = path ? path : seen;
+    }
+    return PATH_UNLESS_LABELLED;
+}
+
+void visit_points(const json_t *files, point_visitor visit, void *context)
+{
+    walk w = {visit, context, path_rule_of(files)};
+    json_t *file, *c;
+    size_t i, j;
+    json_array_foreach (files, i, file) {
+        json_array_foreach (json_object_get(file, "cases"), j, c)
+            visit_case(&w, file, c);
+        if (json_object_get(file, "overall"))
+            visit_case(&w, file, json_object_get(file, "overall"));
+    }
+}
+
+json_t *point_detail(const point_source *source)
+{
+    static const char *const members[] = {"spread", "note", "sample_label", "curve"};
+    json_t *detail = json_object();
+    for (size_t i = 0; i < G_N_ELEMENTS(members); i++)
+        json_object_set(detail, members[i], json_object_get(source->metric, members[i]));
+    if (json_object_size(json_object_get(source->c, "context")) > 0)
+        json_object_set(detail, "context", json_object_get(source->c, "context"));
+    const json_t *samples = json_object_get(source->metric, "samples");
+    size_t count = json_array_size(samples), kept = MIN(count, MOST_SAMPLES);
+    if (kept > 0)
+        json_object_set_new(detail, "samples", json_array());
+    for (size_t i = 0; i < kept; i++)
+        json_array_append(json_object_get(detail, "samples"), json_array_get(samples, i * count / kept));
+    if (kept < count)
+        json_object_set_new(detail, "sample_label",
+                            json_sprintf("sample (%zu of %zu, evenly spaced)", kept, count));
+    return detail;
+}

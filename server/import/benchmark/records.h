@@ -1,0 +1,59 @@
+/* The reader behind most formats. A record is one case as a flat JSON object, and a table says which
+ * of its keys are parameters and metrics. Only keys that a table names are taken, so secrets elsewhere
+ * in a file stay there. Keys in tables may hold the wildcards * and ?. Lists end with {0} or NULL. */
+#pragma once
+
+#include "perfdeck/input/csv.h"
+#include "results.h"
+
+typedef struct metric_field {
+    const char *key;
+    const char *unit; /* NULL: that of the sibling key "unit", if there is one */
+    direction better;
+    bool headline;
+    const char *spread;  /* the key of its standard deviation */
+    const char *samples; /* the key of its repeats */
+    const char *note;
+} metric_field;
+
+/* A key, and what to call it; NULL for the key itself. The first that is present wins. */
+typedef struct named_field {
+    const char *key;
+    const char *name;
+} named_field;
+
+typedef struct record_fields {
+    const named_field *parameters;
+    const named_field *context;
+    const metric_field *metrics;
+    const char *metric_prefix; /* left out of metrics' names */
+    const char *time;
+    const char *const *shown; /* the parameters that a case's name spells out */
+    const char *const *loose;
+} record_fields;
+
+/* A new object in which {"a": {"b": 1}, "c": [{"d": 2}]} is {"a.b": 1, "c.0.d": 2}. */
+json_t *record_flatten(json_t *object);
+
+/* Adds the case that `record` describes, named `group` and the shown parameters. Borrowed. */
+json_t *record_add_case(result_file *file, const record_fields *fields, json_t *record,
+                        const char *group);
+
+/* Adds to `c` the metrics that `record` has, in the order of `fields`. */
+void record_take_metrics(json_t *c, const metric_field *fields, const char *prefix, json_t *record);
+
+/* Makes a parameter of each member of `object`. */
+void record_take_parameters(json_t *c, json_t *object);
+
+/* Adds a "label : value" line to `record`, unless that label is there. Runs of spaces count as one. */
+void record_add_labelled_line(json_t *record, text line);
+
+/* False, with the row counted as dropped, if it has more or fewer cells than the header. */
+bool row_fits_header(result_file *file, const sheet *s, size_t row);
+
+/* A row as a record, by lower-case column names; cells that are numbers become numbers. Fails if a
+ * column of `figures` holds anything else. */
+json_t *record_of_row(const sheet *s, size_t row, const metric_field *figures, GError **err);
+
+/* Marks the case as degraded, with a count of requests in its message. */
+void report_failed_requests(json_t *c, double failed);

@@ -1,0 +1,215 @@
+/* The benchmark family: reads each file through its format, and holds every case to the same rules. */
+#include "results.h"
+
+#include "perfdeck/base/units.h"
+
+static const char state_key[] = "benchmark-files";
+
+json_t *result_add(result_file *file, json_t *c)
+{
+    json_array_append_new(json_object_get(file->entry, "cases"), c);
+    return c;
+}
+
+void result_drop(result_file *file, const char *format, ...)
+{
+    if (file->dropped++ > 0)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    file->first_drop = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+}
+
+json_t *result_objects(result_file *file, GError **err)
+{
+    g_autoptr(json_documents) documents =
+        json_text_documents(file->contents, input_settings(file->in), err);
+    if (!documents)
+        return NULL;
+    if (documents->broken_count > 0) {
+        result_drop(file, "%s", documents->first_problem);
+        file->dropped += documents->broken_count - 1;
+    }
+    json_t *objects = json_array();
+    for (size_t i = 0; i < json_array_size(documents->values); i++) {
+        json_t *value = json_array_get(documents->values, i);
+        if (json_is_array(value))
+            json_array_extend(objects, value);
+        else
+            json_array_append(objects, value);
+    }
+    return objects;
+}
+
+bool result_read_objects(result_file *file, object_reader read, GError **err)
+{
+    g_autoptr(json_t) objects = result_objects(file, err);
+    for (size_t i = 0; i < json_array_size(objects); i++) {
+        if (json_is_object(json_array_get(objects, i)))
+            read(file, json_array_get(objects, i));
+    }
+    return objects != NULL;
+}
+
+confidence sniff_keys(text head, const char *choices)
+{
+    text rest = text_of(choices), choice, key;
+    while (text_next_part(&rest, '|', &choice)) {
+        bool has_all = true;
+        while (has_all && text_next_part(&choice, ' ', &key)) {
+            g_autofree char *name = g_strndup(key.data, key.size);
+            has_all = json_text_has_key(head, name);
+        }
+        if (has_all)
+            return CONFIDENCE_LIKELY;
+    }
+    return CONFIDENCE_NONE;
+}
+
+/* A run that went wrong writes zeros where it has no figure. */
+static void forget_placeholders(json_t *metrics)
+{
+    for (size_t i = 0; i < json_array_size(metrics); i++) {
+        json_t *metric = json_array_get(metrics, i);
+        if (json_get_real(metric, "value") == 0)
+            json_object_set_new(metric, "value", json_null());
+    }
+}
+
+static bool has_headline(const json_t *metrics)
+{
+    for (size_t i = 0; i < json_array_size(metrics); i++) {
+        if (json_object_get(json_array_get(metrics, i), "headline"))
+            return true;
+    }
+    return false;
+}
+
+/* Returns whether the case says anything: a figure, a status other than ok, or an inventory. */
+static bool settle_case(json_t *c, bool needs_headline)
+{
+    json_t *metrics = json_object_get(c, "metrics");
+    if (case_status_of(c) >= CASE_FAILED)
+        json_array_clear(metrics);
+    if (case_status_of(c) == CASE_DEGRADED)
+        forget_placeholders(metrics);
+    if (needs_headline && !has_headline(metrics))
+        json_object_set_new(json_array_get(metrics, 0), "headline", json_true());
+    return json_array_size(metrics) > 0 || case_status_of(c) != CASE_OK ||
+           json_object_get(c, "session");
+}
+
+static size_t settle_cases(result_file *file)
+{
+    json_t *cases = json_object_get(file->entry, "cases"), *kept = json_array();
+    bool needs_headline = !json_object_get(file->entry, "overall");
+    for (size_t i = 0; i < json_array_size(cases); i++) {
+        json_t *c = json_array_get(cases, i);
+        if (settle_case(c, needs_headline))
+            json_array_append(kept, c);
+        else
+            result_drop(file, "\"%s\" has no finite figure", json_get_text(c, "name"));
+    }
+    json_object_set_new(file->entry, "cases", kept);
+    return json_array_size(kept);
+}
+
+static void result_file_clear(result_file *file)
+{
+    json_decref(file->entry);
+    g_free(file->path);
+    g_free(file->first_drop);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(result_file, result_file_clear)
+
+static void keep_file(import_job *job, const result_file *file)
+{
+    if (file->dropped > 0)
+        report_warn(file->report, "dropped-results", "%s: %s result%s could not be read; first: %s",
+                    input_name(file->in), format_count(file->dropped).text, plural_s(file->dropped),
+                    file->first_drop);
+    if (!import_job_state(job, state_key))
+        import_job_set_state(job, state_key, json_array(), json_model_free);
+    json_array_append(import_job_state(job, state_key), file->entry);
+}
+
+bool import_results(input_file *in, import_job *job, GError **err)
+{
+    const result_format *format = (const result_format *)importer_for(input_head(in), input_name(in));
+    text contents;
+    if (!input_read_text(in, &contents, err))
+        return false;
+    g_autoptr(GString) plain = without_colour_codes(contents);
+    g_auto(result_file) file = {
+        .in = in,
+        .report = import_job_report(job),
+        .contents = {plain->str, plain->len},
+        .entry = json_pack("{s:o, s:s, s:[]}", "file", json_text(input_name(in)), "suite",
+                           format->importer.name, "cases"),
+        .path = lasting_path(input_name(in)),
+    };
+    if (!format->read(&file, err))
+        return false;
+    if (settle_cases(&file) == 0)
+        return fail(err, ERROR_INPUT, "no usable case in this %s: %s%s%s", format->importer.title,
+                    file.dropped ? file.first_drop : "", file.dropped ? "; " : "",
+                    file.dropped ? "run the benchmark again or save all of its output"
+                                 : format->when_empty);
+    keep_file(job, &file);
+    return true;
+}
+
+static int64_t file_time_ms(const json_t *file)
+{
+    return json_get_int(json_array_get(json_object_get(file, "cases"), 0), "time_ms");
+}
+
+static int compare_files(const void *left, const void *right)
+{
+    int64_t a = file_time_ms(*(json_t *const *)left), b = file_time_ms(*(json_t *const *)right);
+    return (a < b) - (a > b);
+}
+
+/* Files that state no time keep their order, which then stands for it. */
+static json_t *newest_first(const json_t *files)
+{
+    g_autoptr(GPtrArray) order = g_ptr_array_new();
+    for (size_t i = 0; i < json_array_size(files); i++)
+        g_ptr_array_add(order, json_array_get(files, i));
+    g_ptr_array_sort(order, compare_files);
+    json_t *sorted = json_array();
+    for (guint i = 0; i < order->len; i++)
+        json_array_append(sorted, order->pdata[i]);
+    return sorted;
+}
+
+static bool finish_results(import_job *job, GError **err G_GNUC_UNUSED)
+{
+    g_autoptr(json_t) files = import_job_take_state(job, state_key);
+    if (files) {
+        drop_rusty_stack_twins(files);
+        report_set_model(import_job_report(job), &measurements_model_type, newest_first(files));
+    }
+    return true;
+}
+
+static const importer *const importers[] = {
+    &sglang_format.importer,
+    &vllm_format.importer,
+    &llama_bench_format.importer,
+    &trtllm_bench_format.importer,
+    &aiperf_format.importer,
+    &nvbench_format.importer,
+    &pytest_benchmark_format.importer,
+    &google_benchmark_format.importer,
+    &hyperfine_format.importer,
+    &mlperf_format.importer,
+    &nccl_tests_format.importer,
+    &rusty_stack_format.importer,
+    &own_csv_format.importer,
+    NULL,
+};
+
+extern const importer_family benchmark_importers;
+const importer_family benchmark_importers = {importers, finish_results};

@@ -1,0 +1,61 @@
+/* What every benchmark format shares: one file's way into the measurements model. */
+#pragma once
+
+#include "perfdeck/base/regex.h"
+#include "perfdeck/import/import.h"
+#include "perfdeck/input/json_text.h"
+#include "perfdeck/model/measurements.h"
+
+/* A file that is being read. */
+typedef struct result_file {
+    input_file *in;
+    report *report;
+    text contents;    /* without colour codes */
+    json_t *entry;    /* the model's file */
+    char *path;       /* lasting_path() of its name */
+    int64_t dropped;  /* parts that gave no case */
+    char *first_drop; /* why the first of them did not */
+} result_file;
+
+typedef struct result_format {
+    importer importer; /* first, so that a row of the importer table leads back here */
+    bool (*read)(result_file *file, GError **err);
+    const char *when_empty; /* why a file of this format may hold no case, and what to do */
+} result_format;
+
+/* The importer of a result_format. */
+#define RESULT_IMPORTER(name, title, sniff) {name, title, "benchmark", false, sniff, import_results}
+bool import_results(input_file *in, import_job *job, GError **err);
+
+/* Takes `c`, and returns it borrowed. It may be changed until the file is read. */
+json_t *result_add(result_file *file, json_t *c);
+
+/* Counts a part that gave no case: a warning, or the reason for refusing a file without any. */
+void result_drop(result_file *file, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Every top-level JSON object of the file, those of top-level arrays included. */
+json_t *result_objects(result_file *file, GError **err);
+
+/* Calls `read` for each of them. */
+typedef void (*object_reader)(result_file *file, json_t *object);
+bool result_read_objects(result_file *file, object_reader read, GError **err);
+
+/* LIKELY if `head` has every key of some choice: "a b|c" asks for a and b, or else c. */
+confidence sniff_keys(text head, const char *choices);
+
+/* Unix milliseconds of an ISO 8601 time, "20260310-100500", "10.03.2026 10:05" or Unix seconds. Without
+ * a zone it is local. UNKNOWN for NULL and for anything else. */
+int64_t run_time_ms(const char *written);
+
+/* The one spelling of a unit: "tok/s" for "tokens/sec". Others come back as they are. */
+const char *standard_unit(const char *unit);
+
+/* What a unit alone says: times are better lower, and rates higher. */
+direction direction_of_unit(const char *unit);
+
+extern const result_format vllm_format, sglang_format, llama_bench_format, trtllm_bench_format,
+    aiperf_format, mlperf_format, google_benchmark_format, nvbench_format, pytest_benchmark_format,
+    hyperfine_format, nccl_tests_format, rusty_stack_format, own_csv_format;
+
+/* Of a log and its JSON twin, keeps each component once. */
+void drop_rusty_stack_twins(json_t *files);

@@ -1,0 +1,210 @@
+/* Builds and reads the cases of the measurements model. */
+#include "perfdeck/model/measurements.h"
+
+#include "perfdeck/base/regex.h"
+
+enum { MOST_MESSAGES = 20, LONGEST_TEXT_BYTES = 2000 };
+
+const model_type measurements_model_type = JSON_MODEL_TYPE("measurements");
+
+static const char *const status_names[] = {"ok", "degraded", "failed", "skipped"};
+
+#define SECRET_NAME \
+    "api[-_]?key|secret|passw(?:or)?d|credentials?|authorization|(?:hf|auth|access|api)[-_]token"
+
+const char *case_status_name(case_status status)
+{
+    return status_names[status];
+}
+
+case_status case_status_named(const char *name)
+{
+    case_status status = CASE_OK;
+    while (status < CASE_STATUS_COUNT && g_strcmp0(name, status_names[status]) != 0)
+        status++;
+    return status;
+}
+
+const char *direction_name(direction better)
+{
+    static const char *const names[] = {NULL, "higher", "lower"};
+    return names[better];
+}
+
+direction direction_named(const char *name)
+{
+    if (g_strcmp0(name, "higher") == 0)
+        return BETTER_HIGHER;
+    return g_strcmp0(name, "lower") == 0 ? BETTER_LOWER : BETTER_UNKNOWN;
+}
+
+static bool names_secret(const char *name)
+{
+    static GRegex *regex;
+    return g_regex_match(regex_once(&regex, SECRET_NAME "|^token$"), name, 0, NULL);
+}
+
+/* Commands and error messages may quote a key, as in `--api-key abc` or `https://me:abc@host`. */
+static json_t *text_without_secrets(const char *value)
+{
+    static GRegex *regex;
+    static const char pattern[] =
+        "(?:(?:" SECRET_NAME ")[\"']?(?:=|: *)(?:bearer +)?|--(?:token|" SECRET_NAME ")[ =]|bearer +"
+        "|://[^/\\s:@]+:(?=[^/\\s@]+@))[\"']?\\K[^\\s\"'@&]+";
+    g_autofree char *bounded = text_to_utf8((text){value, strnlen(value, LONGEST_TEXT_BYTES)});
+    if (!strpbrk(bounded, "=: "))
+        return json_text(bounded);
+    g_autofree char *safe =
+        g_regex_replace_literal(regex_once(&regex, pattern), bounded, -1, 0, "***", 0, NULL);
+    return json_text(safe);
+}
+
+json_t *case_new(const char *name)
+{
+    return json_pack("{s:o, s:s, s:{}, s:[]}", "name", text_without_secrets(name), "status",
+                     status_names[CASE_OK], "parameters", "metrics");
+}
+
+case_status case_status_of(const json_t *c)
+{
+    return case_status_named(json_get_text(c, "status"));
+}
+
+void case_set(json_t *c, const char *member, const char *value)
+{
+    if (value && *value)
+        json_object_set_new(c, member, text_without_secrets(value));
+}
+
+static void append_scalar(GString *out, const json_t *value)
+{
+    double number = json_number_value(value);
+    const char *string = json_string_value(value);
+    bool is_number = json_is_real(value) ||
+                     (string && strchr(string, '.') && text_to_double(text_of(string), &number));
+    if (is_number)
+        g_string_append_printf(out, "%.15g", number);
+    else if (json_is_integer(value))
+        g_string_append_printf(out, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
+    else if (json_is_boolean(value))
+        g_string_append_c(out, json_is_true(value) ? '1' : '0');
+    else if (string)
+        g_string_append(out, string);
+}
+
+void case_set_parameter(json_t *c, const char *name, const json_t *value)
+{
+    g_autoptr(GString) written = g_string_new(NULL);
+    append_scalar(written, value);
+    for (size_t i = 0; i < json_array_size(value); i++) {
+        g_string_append(written, i ? "," : "");
+        append_scalar(written, json_array_get(value, i));
+    }
+    if (!names_secret(name))
+        case_set(json_object_get(c, "parameters"), name, written->str);
+}
+
+void case_set_parameter_text(json_t *c, const char *name, const char *value)
+{
+    g_autoptr(json_t) string = json_text(value);
+    case_set_parameter(c, name, string);
+}
+
+const char *case_parameter(const json_t *c, const char *name)
+{
+    return json_get_text(json_object_get(c, "parameters"), name);
+}
+
+void case_report(json_t *c, case_status status, const char *message)
+{
+    if (status > case_status_of(c))
+        json_object_set_new(c, "status", json_string(status_names[status]));
+    text trimmed = text_trim(text_of(message ? message : ""));
+    if (trimmed.size == 0)
+        return;
+    if (!json_object_get(c, "messages"))
+        json_object_set_new(c, "messages", json_array());
+    json_t *messages = json_object_get(c, "messages");
+    g_autofree char *copy = g_strndup(trimmed.data, trimmed.size);
+    g_autoptr(json_t) added = text_without_secrets(copy);
+    for (size_t i = 0; i < json_array_size(messages); i++) {
+        if (json_equal(json_array_get(messages, i), added))
+            return;
+    }
+    if (json_array_size(messages) < MOST_MESSAGES)
+        json_array_append(messages, added);
+}
+
+char *case_message(const json_t *c)
+{
+    const json_t *messages = json_object_get(c, "messages");
+    if (json_array_size(messages) == 0)
+        return NULL;
+    GString *line = g_string_new(NULL);
+    for (size_t i = 0; i < json_array_size(messages); i++) {
+        g_string_append(line, i ? "; " : "");
+        g_string_append(line, json_string_value(json_array_get(messages, i)));
+    }
+    return g_string_free(line, FALSE);
+}
+
+json_t *case_add_metric(json_t *c, const char *name, const char *unit, direction better,
+                        double value)
+{
+    json_t *metric =
+        json_pack("{s:o, s:o*, s:s*, s:o}", "name", json_text(name), "unit",
+                  unit && *unit ? json_text(unit) : NULL, "better", direction_name(better), "value",
+                  json_real_or_null(value));
+    json_array_append_new(json_object_get(c, "metrics"), metric);
+    return metric;
+}
+
+json_t *case_metric(const json_t *c, const char *name)
+{
+    size_t i;
+    json_t *metric;
+    json_array_foreach (json_object_get(c, "metrics"), i, metric) {
+        if (strcmp(json_get_text(metric, "name"), name) == 0)
+            return metric;
+    }
+    return NULL;
+}
+
+GArray *numbers_of(const json_t *values)
+{
+    GArray *numbers = g_array_sized_new(FALSE, FALSE, sizeof(double), json_array_size(values));
+    for (size_t i = 0; i < json_array_size(values); i++) {
+        double number = json_number_value(json_array_get(values, i));
+        if (json_is_number(json_array_get(values, i)))
+            g_array_append_val(numbers, number);
+    }
+    return numbers;
+}
+
+void metric_set_samples(json_t *metric, const json_t *values)
+{
+    g_autoptr(json_t) samples = json_array();
+    for (size_t i = 0; i < json_array_size(values); i++) {
+        if (json_is_number(json_array_get(values, i)))
+            json_array_append(samples, json_array_get(values, i));
+    }
+    if (metric && json_array_size(samples) > 1)
+        json_object_set(metric, "samples", samples);
+}
+
+char *lasting_path(const char *path)
+{
+    static GRegex *passing, *joints;
+    static const char passing_pattern[] =
+        "(?:\\.(?:jsonl?|txt|log|out|csv|md|gz|zst|xz|pt|trace|sqlite|nsys-rep))+$"
+        "|(?<![a-z0-9])(?:"
+        "20\\d\\d([-_./]?)[01]\\d\\1[0-3]\\d(?:[-_T ]\\d\\d[-_:]?\\d\\d(?:[-_:]?\\d\\d)?Z?)?"
+        "|\\d{10,}|(?=[0-9]*[a-f])(?=[a-f]*[0-9])[0-9a-f]{7,40}"
+        "|(?:run|night|nightly|build|job|attempt)\\K[-_]?\\d+"
+        ")(?![a-z0-9])";
+    g_autofree char *bare =
+        g_regex_replace_literal(regex_once(&passing, passing_pattern), path, -1, 0, "", 0, NULL);
+    const GRegex *loose_joints =
+        regex_once(&joints, "^[-_./ ]+|[-_./ ]+$|[-_. ]+(?=[-_./ ])|(?<=/)[-_./ ]+");
+    return g_regex_replace_literal(loose_joints, bare, -1, 0, "", 0, NULL);
+}

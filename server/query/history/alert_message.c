@@ -1,0 +1,73 @@
+/* Words a regression for a chat channel. */
+#include "alert_message.h"
+
+#include "perfdeck/base/escape.h"
+
+enum { MOST_CAUSES = 3, LONGEST_NAME_CHARACTERS = 120 };
+
+/* Slack reads <...> as a link or a mention, so names from files are escaped. */
+static void append_for_slack(GString *out, const char *string)
+{
+    g_autoptr(GString) plain = g_string_new(NULL);
+    append_for_terminal(plain, string);
+    g_string_replace(plain, "&", "&amp;", 0);
+    g_string_replace(plain, "<", "&lt;", 0);
+    g_string_replace(plain, ">", "&gt;", 0);
+    g_string_append(out, plain->str);
+}
+
+/* The causes that made the run slower, largest first. */
+static json_t *top_causes(const json_t *document)
+{
+    const json_t *all = json_object_get(json_object_get(document, "comparison"), "causes");
+    json_t *causes = json_array();
+    for (size_t i = 0; i < json_array_size(all) && json_array_size(causes) < MOST_CAUSES; i++) {
+        if (json_get_int(json_array_get(all, i), "delta_ns") > 0)
+            json_array_append(causes, json_array_get(all, i));
+    }
+    return causes;
+}
+
+static void append_cause(GString *out, const json_t *cause)
+{
+    const char *name = json_get_text(cause, "name"), *site = json_get_text(cause, "site");
+    g_autofree char *shown = g_utf8_substring(
+        name ? name : "", 0, MIN(g_utf8_strlen(name ? name : "", -1), LONGEST_NAME_CHARACTERS));
+    g_string_append_printf(out, "\n\u2022 +%s ", format_duration(json_get_int(cause, "delta_ns")).text);
+    if (g_strcmp0(json_get_text(cause, "kind"), "idle") == 0)
+        g_string_append(out, "idle in ");
+    append_for_slack(out, shown);
+    if (site)
+        append_for_slack(g_string_append(out, " at "), site);
+}
+
+static void append_title(GString *out, const standing *lead)
+{
+    const history_run *run = lead->point->run;
+    const char *facts[] = {run->branch, lead->series->owner->hardware, run->commit};
+    append_for_slack(g_string_append(out, "Regression in "), run->project ? run->project : run->name);
+    size_t shown = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(facts); i++) {
+        if (facts[i])
+            append_for_slack(g_string_append(out, shown++ ? ", " : " ("), facts[i]);
+    }
+    g_string_append(out, shown ? ")\n" : "\n");
+}
+
+json_t *alert_message(library *lib, const run_gate *gate, const char *base_url)
+{
+    g_autoptr(json_t) document = gate_document(lib, gate, base_url);
+    g_autoptr(GString) message = g_string_new(NULL);
+    append_title(message, gate->decision.lead);
+    append_for_slack(message, gate->reason->str);
+    json_t *causes = top_causes(document);
+    for (size_t i = 0; i < json_array_size(causes); i++)
+        append_cause(message, json_array_get(causes, i));
+    g_string_append_printf(message, "\n<%s>", json_get_text(document, "url"));
+
+    json_t *facts = json_pack("{s:s, s:O, s:s?, s:o}", "report", gate->id, "url",
+                              json_object_get(document, "url"), "project",
+                              gate->decision.lead->point->run->project, "causes", causes);
+    json_object_update(facts, json_array_get(json_object_get(document, "metrics"), 0));
+    return json_pack("{s:o, s:o}", "text", json_text(message->str), "perfdeck", facts);
+}

@@ -1,0 +1,157 @@
+/* Builds a history from the catalogue. Points are read in one scan; the names of a series and the
+ * details of a point are looked up only when they are needed. */
+#include "perfdeck/query/benchmarks.h"
+
+#include "perfdeck/query/report_filter.h"
+
+#define LABEL(keys) \
+    "(SELECT group_concat(value, ' ') FROM labels WHERE report = reports.number AND key IN (" keys "))"
+
+/* Runs of one scope come together, so that the series of the last one can be reused. */
+static const char runs_sql[] =
+    "WITH chosen AS MATERIALIZED (SELECT number, project FROM reports WHERE %s)"
+    " SELECT number, id, name, " LABEL("'commit'") ", project, " LABEL("'branch'") ", "
+    LABEL("'hardware', 'gpu', 'machine'") ", " LABEL("'case', 'model'") ","
+    " (SELECT mark FROM run_marks WHERE report = number), number IN (SELECT number FROM chosen)"
+    " FROM reports WHERE NOT missing AND ifnull(project, '') IN (SELECT ifnull(project, '') FROM chosen)"
+    " AND EXISTS (SELECT 1 FROM series_points WHERE report = number)"
+    " ORDER BY 5, 6, 7, 8, created_ms, number";
+
+static const char points_sql[] = "SELECT series, position, time_ms, value, status, prominence, file,"
+                                 " message FROM series_points WHERE report = ?";
+
+static const char name_sql[] = "SELECT suite, name, shape, hardware, host, path, path_rule, session,"
+                               " metric, unit, better FROM series WHERE number = ?";
+
+typedef struct catalogue_view {
+    db *db;
+    statement *detail;
+} catalogue_view;
+
+static json_t *load_detail(const series_point *point, void *context)
+{
+    const catalogue_view *view = context;
+    STATEMENT_BIND(view->detail, cell_int(point->run->number), cell_int(point->position));
+    return statement_next(view->detail) ? statement_json(view->detail, 0) : NULL;
+}
+
+static void view_free(void *context)
+{
+    catalogue_view *view = context;
+    statement_free(view->detail);
+    db_release(view->db);
+    g_free(view);
+}
+
+typedef struct loader {
+    history *history;
+    statement *points, *name;
+    const char *suite, *metric; /* or NULL for all */
+    const history_run *scope;
+    GHashTable *known; /* within that scope: from a series' number to its history_series, or NULL */
+} loader;
+
+/* A case's failures have no metric, and a session's other components tell what is stale. */
+static bool is_needed(const loader *load, const series_name *name)
+{
+    return (!load->suite || strcmp(load->suite, name->suite) == 0) &&
+           (!load->metric || strcmp(load->metric, name->metric) == 0 || !*name->metric || name->session);
+}
+
+static history_series *series_numbered(const loader *load, const history_run *run, int64_t number)
+{
+    void *series = NULL;
+    if (g_hash_table_lookup_extended(load->known, GSIZE_TO_POINTER(number), NULL, &series))
+        return series;
+    const statement *row = load->name;
+    STATEMENT_BIND(load->name, cell_int(number));
+    if (!statement_next(load->name))
+        return NULL;
+    series_name name = {statement_text(row, 0), statement_text(row, 1), statement_text(row, 2),
+                        statement_text(row, 3), statement_text(row, 4), statement_text(row, 5),
+                        statement_int(row, 6),  statement_int(row, 7),  statement_text(row, 8),
+                        statement_text(row, 9), statement_int(row, 10)};
+    series = is_needed(load, &name) ? history_series_for(load->history, run, &name) : NULL;
+    g_hash_table_insert(load->known, GSIZE_TO_POINTER(number), series);
+    return series;
+}
+
+static bool share_scope(const history_run *a, const history_run *b)
+{
+    return g_strcmp0(a->project, b->project) == 0 && g_strcmp0(a->branch, b->branch) == 0 &&
+           g_strcmp0(a->hardware, b->hardware) == 0 && g_strcmp0(a->subject, b->subject) == 0;
+}
+
+static void load_points(loader *load, const history_run *run)
+{
+    if (load->scope && !share_scope(load->scope, run))
+        g_hash_table_remove_all(load->known);
+    load->scope = run;
+    const statement *row = load->points;
+    STATEMENT_BIND(load->points, cell_int(run->number));
+    while (statement_next(load->points)) {
+        history_series *series = series_numbered(load, run, statement_int(row, 0));
+        if (!series)
+            continue;
+        series_point point = {run,
+                              .position = statement_int(row, 1),
+                              .time_ms = statement_int(row, 2),
+                              .value = statement_real(row, 3),
+                              .status = statement_int(row, 4),
+                              .prominence = statement_int(row, 5),
+                              .file = statement_text(row, 6),
+                              .message = statement_text(row, 7)};
+        history_add_point(load->history, series, &point);
+    }
+}
+
+static void load_runs(history *h, db *d, const params *p)
+{
+    g_autoptr(params) filters = params_copy(p);
+    params_set(filters, "q", NULL); /* it searches the rows here */
+    g_autofree char *condition = report_filter_sql(filters);
+    g_autofree char *sql = g_strdup_printf(runs_sql, condition);
+    g_autoptr(statement) row = DB_QUERY(d, sql);
+    g_autoptr(statement) points = DB_QUERY(d, points_sql);
+    g_autoptr(statement) name = DB_QUERY(d, name_sql);
+    g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
+    loader load = {h, points, name, params_get(p, "suite"), params_get(p, "metric"), NULL, known};
+    while (statement_next(row)) {
+        history_run run = {statement_int(row, 0),
+                           statement_text(row, 1),
+                           statement_text(row, 2),
+                           statement_text(row, 3),
+                           statement_text(row, 4),
+                           statement_text(row, 5),
+                           statement_text(row, 6),
+                           statement_text(row, 7),
+                           run_mark_named(statement_text(row, 8)),
+                           statement_int(row, 9)};
+        load_points(&load, history_add_run(h, &run));
+    }
+    history_finish(h);
+}
+
+stored_standings *stored_standings_of(library *lib, const params *p, GError **err)
+{
+    history_rules rules;
+    if (!history_rules_from(p, &rules, err))
+        return NULL;
+    catalogue_view *view = g_new(catalogue_view, 1);
+    view->db = store_read(library_store(lib));
+    view->detail = DB_QUERY(view->db, "SELECT detail FROM point_details WHERE report = ? AND position = ?");
+    g_autoptr(stored_standings) found = g_new0(stored_standings, 1);
+    found->history = history_new(rules, load_detail, view, view_free);
+    load_runs(found->history, view->db, p);
+    found->list = standings_of(found->history, p, err);
+    return found->list && db_ok(view->db, err) ? g_steal_pointer(&found) : NULL;
+}
+
+void stored_standings_free(stored_standings *found)
+{
+    if (!found)
+        return;
+    g_clear_pointer(&found->list, g_array_unref);
+    history_free(found->history);
+    g_free(found);
+}

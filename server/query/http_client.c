@@ -1,0 +1,78 @@
+/* libcurl, set up once for the webhook and the gate command. */
+#include "perfdeck/query/http_client.h"
+
+#include <curl/curl.h>
+
+enum { LONGEST_REPLY_BYTES = 16 * 1024 * 1024 };
+
+bool is_http_url(const char *url)
+{
+    g_autoptr(GUri) uri = g_uri_parse(url, G_URI_FLAGS_ENCODED, NULL);
+    const char *scheme = uri ? g_uri_get_scheme(uri) : "";
+    return (strcmp(scheme, "http") == 0 || strcmp(scheme, "https") == 0) && g_uri_get_host(uri) &&
+           *g_uri_get_host(uri);
+}
+
+static bool is_loopback(const char *url)
+{
+    g_autofree char *host = NULL;
+    g_uri_split(url, G_URI_FLAGS_ENCODED, NULL, NULL, &host, NULL, NULL, NULL, NULL, NULL);
+    return host && (strcmp(host, "localhost") == 0 || strcmp(host, "::1") == 0 ||
+                    (g_str_has_prefix(host, "127.") && g_hostname_is_ip_address(host)));
+}
+
+static size_t keep_reply(char *data, size_t size, size_t count, void *context)
+{
+    GString *reply = context;
+    g_string_append_len(reply, data, size * count);
+    return reply->len > LONGEST_REPLY_BYTES ? 0 : size * count;
+}
+
+static int is_cancelled(void *cancelled, curl_off_t to_receive G_GNUC_UNUSED,
+                        curl_off_t received G_GNUC_UNUSED, curl_off_t to_send G_GNUC_UNUSED,
+                        curl_off_t sent G_GNUC_UNUSED)
+{
+    return g_atomic_int_get((int *)cancelled);
+}
+
+static void set_options(CURL *curl, const http_call *call)
+{
+    curl_easy_setopt(curl, CURLOPT_URL, call->url);
+    curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
+    curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, call->method);
+    curl_easy_setopt(curl, CURLOPT_USERAGENT, "perfdeck/" PERFDECK_VERSION);
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT, call->timeout_s);
+    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+    if (is_loopback(call->url))
+        curl_easy_setopt(curl, CURLOPT_PROXY, ""); /* a proxy would see the token, and miss us */
+    if (call->json)
+        curl_easy_setopt(curl, CURLOPT_POSTFIELDS, call->json);
+    if (call->token) {
+        curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
+        curl_easy_setopt(curl, CURLOPT_XOAUTH2_BEARER, call->token);
+    }
+    if (call->cancelled) {
+        curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, is_cancelled);
+        curl_easy_setopt(curl, CURLOPT_XFERINFODATA, call->cancelled);
+        curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+    }
+}
+
+long http_exchange(const http_call *call, GString *reply, GError **err)
+{
+    CURL *curl = curl_easy_init();
+    struct curl_slist *headers = curl_slist_append(NULL, "Content-Type: application/json");
+    set_options(curl, call);
+    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, call->json ? headers : NULL);
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, keep_reply);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, reply);
+    CURLcode code = curl_easy_perform(curl);
+    long status = 0;
+    if (code == CURLE_OK)
+        curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
+    else
+        fail(err, ERROR_BUSY, "%s", curl_easy_strerror(code));
+    curl_easy_cleanup(curl);
+    curl_slist_free_all(headers);
+    return status;
+}
