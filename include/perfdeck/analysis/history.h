@@ -8,16 +8,16 @@
 /* With fewer earlier values than this, a series' noise is not known. */
 #define LEAST_HISTORY 5
 
-typedef struct history_rules {
+typedef struct history_thresholds {
     double least_change_percent;
     double noise_deviations;
-} history_rules;
+} history_thresholds;
 
 /* min_change and noise. */
 extern const parameter history_parameters[];
 
 /* Each comes from `p` (may be NULL), else from its PERFDECK_* variable, else from the default. */
-bool history_rules_from(const params *p, history_rules *rules, GError **err);
+bool history_thresholds_from(const params *p, history_thresholds *thresholds, GError **err);
 
 typedef enum run_mark {
     RUN_UNMARKED,
@@ -62,7 +62,7 @@ typedef struct history history;
 typedef json_t *(*detail_loader)(const series_point *point, void *context);
 
 /* The history frees `context` with `release`, which may be NULL. */
-history *history_new(history_rules rules, detail_loader load, void *context, GDestroyNotify release);
+history *history_new(history_thresholds thresholds, detail_loader load, void *context, GDestroyNotify release);
 void history_free(history *h);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(history, history_free)
 
@@ -73,7 +73,7 @@ void history_add_point(history *h, history_series *series, const series_point *p
 void history_finish(history *h);
 
 const GPtrArray *history_cases(const history *h);
-history_rules history_rules_of(const history *h);
+history_thresholds history_thresholds_of(const history *h);
 json_t *history_detail(const history *h, const series_point *point);
 
 /* {group, parameters, loose} of a case, as a new reference. */
@@ -124,7 +124,7 @@ typedef struct judgement {
 judgement judge_point(const history *h, const history_series *series, size_t index);
 
 /* Judges one value against one other. The details may be NULL. */
-judgement judge_pair(history_rules rules, direction better, double base, const json_t *base_detail,
+judgement judge_pair(history_thresholds thresholds, direction better, double base, const json_t *base_detail,
                      double value, const json_t *detail);
 
 /* Whether it is worse than a baseline that somebody chose, with nothing to speak against that. */

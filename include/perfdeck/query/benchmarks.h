@@ -27,7 +27,7 @@ typedef struct run_gate {
     GString *reason;
 } run_gate;
 
-/* Judges a report, and waits a while for one that is being analysed. `p` gives the rules. */
+/* Judges a report, and waits a while for one that is being analysed. `p` gives the thresholds. */
 run_gate *gate_of_report(library *lib, const char *id, const params *p, GError **err);
 void run_gate_free(run_gate *gate);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(run_gate, run_gate_free)

@@ -16,7 +16,7 @@ typedef struct waiting_point {
 } waiting_point;
 
 struct history {
-    history_rules rules;
+    history_thresholds thresholds;
     detail_loader load;
     void *context;
     GDestroyNotify release;
@@ -58,11 +58,11 @@ static void series_free(void *element)
     g_free(series);
 }
 
-history *history_new(history_rules rules, detail_loader load, void *context, GDestroyNotify release)
+history *history_new(history_thresholds thresholds, detail_loader load, void *context, GDestroyNotify release)
 {
     history *h = g_new(history, 1);
     *h = (history){
-        rules,
+        thresholds,
         load,
         context,
         release,
@@ -288,9 +288,9 @@ const GPtrArray *history_cases(const history *h)
     return h->cases;
 }
 
-history_rules history_rules_of(const history *h)
+history_thresholds history_thresholds_of(const history *h)
 {
-    return h->rules;
+    return h->thresholds;
 }
 
 json_t *history_detail(const history *h, const series_point *point)

@@ -51,7 +51,7 @@ static GPtrArray *merged_points(const history_series *series)
 
 /* Adds `change_points` and `levels`, which count from the first point shown. */
 static void add_levels(json_t *document, const GPtrArray *points, size_t first_shown,
-                       history_rules rules)
+                       history_thresholds thresholds)
 {
     g_autofree double *values = g_new(double, points->len);
     g_autofree size_t *indexes = g_new(size_t, points->len);
@@ -62,7 +62,7 @@ static void add_levels(json_t *document, const GPtrArray *points, size_t first_s
         indexes[count] = i;
         count += point_is_usable(point);
     }
-    g_autoptr(GArray) ends = change_points(values, count, rules.least_change_percent);
+    g_autoptr(GArray) ends = change_points(values, count, thresholds.least_change_percent);
     g_array_append_val(ends, count);
     json_t *starts = json_array(), *levels = json_array();
     double before = NAN;
@@ -114,7 +114,7 @@ json_t *standing_to_json(const history *h, const standing *s, size_t most_points
         c->hardware, "parameters", json_object_get(shape, "parameters"), "latest",
         latest_to_json(h, s), "runs", (int)points->len);
     size_t first_shown = points->len - MIN(points->len, most_points);
-    add_levels(document, points, first_shown, history_rules_of(h));
+    add_levels(document, points, first_shown, history_thresholds_of(h));
     json_t *shown = json_array();
     for (size_t i = first_shown; i < points->len; i++)
         json_array_append_new(shown, point_to_json(points->pdata[i]));

@@ -13,7 +13,7 @@ typedef struct sweep_stop {
 } sweep_stop;
 
 typedef struct sweep_line {
-    json_t *settings; /* what its cases share */
+    json_t *shared; /* what its cases share */
     GArray *stops;    /* sweep_stop */
 } sweep_line;
 
@@ -31,7 +31,7 @@ typedef struct sweep_search {
 static void line_free(void *element)
 {
     sweep_line *line = element;
-    json_decref(line->settings);
+    json_decref(line->shared);
     g_array_unref(line->stops);
     g_free(line);
 }
@@ -60,19 +60,19 @@ static json_t *without_final_number(const char *setting, const char *number)
     return json_stringn(setting, spells_it ? size - digits : size);
 }
 
-static json_t *settings_beside(const history_case *c, const json_t *shape, const char *axis)
+static json_t *shared_beside(const history_case *c, const json_t *shape, const char *axis)
 {
-    json_t *parameters = json_object_get(shape, "parameters"), *settings = json_object(), *value;
+    json_t *parameters = json_object_get(shape, "parameters"), *shared = json_object(), *value;
     const char *key;
     json_object_foreach (parameters, key, value)
-        json_object_set_new(settings, key,
+        json_object_set_new(shared, key,
                             without_final_number(json_string_value(value), json_get_text(parameters, axis)));
-    json_object_del(settings, axis);
+    json_object_del(shared, axis);
     const json_t *loose = json_object_get(shape, "loose");
     for (size_t i = 0; i < json_array_size(loose); i++)
-        json_object_del(settings, json_string_value(json_array_get(loose, i)));
-    json_object_set_new(settings, "hardware", json_string(c->hardware));
-    return settings;
+        json_object_del(shared, json_string_value(json_array_get(loose, i)));
+    json_object_set_new(shared, "hardware", json_string(c->hardware));
+    return shared;
 }
 
 static sweep *sweep_for(sweep_search *search, GString *key, const char *title, const char *axis)
@@ -100,12 +100,12 @@ static void add_stop(sweep_search *search, const json_t *shape, const char *axis
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
         append_key_field(key, fields[i]);
     sweep *found = sweep_for(search, key, title, axis);
-    g_autoptr(json_t) settings = settings_beside(c, shape, axis);
-    json_append(key, settings, JSON_COMPACT);
+    g_autoptr(json_t) shared = shared_beside(c, shape, axis);
+    json_append(key, shared, JSON_COMPACT);
     sweep_line *line = g_hash_table_lookup(search->lines_by_key, key->str);
     if (!line) {
         line = g_new(sweep_line, 1);
-        *line = (sweep_line){json_incref(settings), g_array_new(FALSE, FALSE, sizeof(sweep_stop))};
+        *line = (sweep_line){json_incref(shared), g_array_new(FALSE, FALSE, sizeof(sweep_stop))};
         g_hash_table_insert(search->lines_by_key, g_strdup(key->str), line);
         g_ptr_array_add(found->lines, line);
     }
@@ -178,10 +178,10 @@ static void add_points(json_t *points, const sweep *found, const sweep_line *lin
 
 static void add_lines(json_t *chart, const sweep *found, const GPtrArray *lines, GHashTable *throughputs)
 {
-    g_autoptr(json_t) settings = json_array();
+    g_autoptr(json_t) shared = json_array();
     for (guint i = 0; i < lines->len; i++)
-        json_array_append(settings, ((sweep_line *)lines->pdata[i])->settings);
-    g_autoptr(json_t) labels = differing_members(settings);
+        json_array_append(shared, ((sweep_line *)lines->pdata[i])->shared);
+    g_autoptr(json_t) labels = differing_members(shared);
     for (guint i = 0; i < MIN(lines->len, MOST_LINES); i++) {
         const char *label = json_string_value(json_array_get(labels, i));
         add_points(chart_add_line(chart, *label ? label : json_get_text(chart, "y_label")), found,

@@ -7,10 +7,10 @@
 
 enum { WINDOW_RUNS = 20, LEAST_SAMPLES = 5 };
 
-static const history_rules default_rules = {.least_change_percent = 5, .noise_deviations = 4};
+static const history_thresholds defaults = {.least_change_percent = 5, .noise_deviations = 4};
 static const double DEVIATIONS_PER_MAD = 1.4826; /* for Gaussian noise */
 static const double SIGNIFICANT_P = 0.01;
-static const double LARGEST_RULE = 1000;
+static const double LARGEST_THRESHOLD = 1000;
 
 const parameter history_parameters[] = {
     {"min_change", "PERCENT", "The least change of a benchmark series that counts (default 5)"},
@@ -18,14 +18,14 @@ const parameter history_parameters[] = {
     {0},
 };
 
-bool history_rules_from(const params *p, history_rules *rules, GError **err)
+bool history_thresholds_from(const params *p, history_thresholds *thresholds, GError **err)
 {
     g_autoptr(params) chosen = params_new();
     for (const parameter *rule = history_parameters; rule->name; rule++)
         params_set(chosen, rule->name, setting_value(p, rule->name));
-    *rules = default_rules;
-    return params_real(chosen, "min_change", 0, LARGEST_RULE, &rules->least_change_percent, err) &&
-           params_real(chosen, "noise", 0, LARGEST_RULE, &rules->noise_deviations, err);
+    *thresholds = defaults;
+    return params_real(chosen, "min_change", 0, LARGEST_THRESHOLD, &thresholds->least_change_percent, err) &&
+           params_real(chosen, "noise", 0, LARGEST_THRESHOLD, &thresholds->noise_deviations, err);
 }
 
 const char *series_verdict_name(series_verdict verdict)
@@ -35,10 +35,10 @@ const char *series_verdict_name(series_verdict verdict)
     return names[verdict];
 }
 
-static judgement measure_change(history_rules rules, direction better, double base, double value)
+static judgement measure_change(history_thresholds thresholds, direction better, double base, double value)
 {
     double change = percent_of(value - base, fabs(base));
-    judgement j = {VERDICT_NONE, base, change, NAN, rules.least_change_percent};
+    judgement j = {VERDICT_NONE, base, change, NAN, thresholds.least_change_percent};
     if (better != BETTER_UNKNOWN)
         j.worse_percent = better == BETTER_LOWER ? change : -change;
     if (!isnan(change) || value == base)
@@ -73,10 +73,10 @@ static void weigh_samples(judgement *j, const json_t *base_detail, const json_t 
         j->disputed = true;
 }
 
-judgement judge_pair(history_rules rules, direction better, double base, const json_t *base_detail,
+judgement judge_pair(history_thresholds thresholds, direction better, double base, const json_t *base_detail,
                      double value, const json_t *detail)
 {
-    judgement j = measure_change(rules, better, base, value);
+    judgement j = measure_change(thresholds, better, base, value);
     j.chosen_by = RUN_PINNED;
     if (exceeds_limit(&j))
         weigh_samples(&j, base_detail, detail);
@@ -128,26 +128,26 @@ typedef struct window {
     double noise_percent; /* the change that noise explains; NAN from too few values */
 } window;
 
-static window window_of(const earlier_points *earlier, size_t from, size_t to, history_rules rules)
+static window window_of(const earlier_points *earlier, size_t from, size_t to, history_thresholds thresholds)
 {
     double values[WINDOW_RUNS];
     memcpy(values, earlier->values + from, (to - from) * sizeof *values);
     window w = {from, to, median_of(values, to - from), NAN};
     if (to - from >= LEAST_HISTORY) {
         double deviation = DEVIATIONS_PER_MAD * median_deviation(values, to - from, w.median);
-        w.noise_percent = percent_of(rules.noise_deviations * deviation, fabs(w.median));
+        w.noise_percent = percent_of(thresholds.noise_deviations * deviation, fabs(w.median));
     }
     return w;
 }
 
-static window recent_window(const earlier_points *earlier, history_rules rules)
+static window recent_window(const earlier_points *earlier, history_thresholds thresholds)
 {
     g_autoptr(GArray) steps =
-        change_points(earlier->values, earlier->count, rules.least_change_percent);
+        change_points(earlier->values, earlier->count, thresholds.least_change_percent);
     size_t from = earlier->count - MIN(earlier->count, WINDOW_RUNS);
     if (steps->len > 0)
         from = MAX(from, g_array_index(steps, size_t, steps->len - 1));
-    return window_of(earlier, from, earlier->count, rules);
+    return window_of(earlier, from, earlier->count, thresholds);
 }
 
 /* The run whose samples stand for a window: the one nearest to its median. */
@@ -163,18 +163,18 @@ static size_t typical_index(const earlier_points *earlier, const window *w)
 
 judgement judge_point(const history *h, const history_series *series, size_t index)
 {
-    history_rules rules = history_rules_of(h);
+    history_thresholds thresholds = history_thresholds_of(h);
     const series_point *point = series_point_at(series, index);
     g_auto(earlier_points) earlier = points_before(series, index);
     if (earlier.count == 0)
-        return measure_change(rules, series->better, NAN, NAN);
-    window recent = recent_window(&earlier, rules), w = recent;
+        return measure_change(thresholds, series->better, NAN, NAN);
+    window recent = recent_window(&earlier, thresholds), w = recent;
     bool is_chosen = earlier.mark == RUN_PINNED || (earlier.mark && earlier.marked >= recent.from);
     if (is_chosen)
         w = window_of(&earlier, earlier.marked,
-                      earlier.mark == RUN_PINNED ? earlier.marked + 1 : earlier.count, rules);
+                      earlier.mark == RUN_PINNED ? earlier.marked + 1 : earlier.count, thresholds);
 
-    judgement j = measure_change(rules, series->better, w.median,
+    judgement j = measure_change(thresholds, series->better, w.median,
                                  point->status == CASE_OK ? point->value : NAN);
     j.limit_percent = fmax(j.limit_percent, w.noise_percent);
     j.chosen_by = is_chosen ? earlier.mark : RUN_UNMARKED;

@@ -46,8 +46,8 @@ static const column gpu_columns[] = {
 
 static history *history_for(const report *r, const params *p, const GArray **points, GError **err)
 {
-    history_rules rules;
-    return history_rules_from(p, &rules, err) ? history_of_report(r, rules, points) : NULL;
+    history_thresholds thresholds;
+    return history_thresholds_from(p, &thresholds, err) ? history_of_report(r, thresholds, points) : NULL;
 }
 
 static void add_measurement(table *t, const placed_point *placed)

@@ -101,7 +101,7 @@ static json_t *circumstances(const standing *s, const json_t *detail)
 
 typedef struct tally {
     comparison_part *out;
-    history_rules rules;
+    history_thresholds thresholds;
     side base, changed;
     json_t *differences_seen;
     GArray *compared; /* standing: the new side's, judged against the base */
@@ -120,7 +120,7 @@ static void compare_pair(tally *sum, const standing *before, const standing *aft
     g_autoptr(json_t) detail = history_detail(sum->changed.history, after->point);
     bool are_usable = point_is_usable(before->point) && point_is_usable(after->point);
     standing s = *after;
-    s.judged = judge_pair(sum->rules, after->series->better, before->point->value, base_detail,
+    s.judged = judge_pair(sum->thresholds, after->series->better, before->point->value, base_detail,
                           are_usable ? after->point->value : NAN, detail);
     g_array_append_val(sum->compared, s);
     if (after->prominence == PROMINENCE_NONE)
@@ -223,9 +223,9 @@ static table *rows_of(const GArray *compared)
     return t;
 }
 
-static side side_of(const report *r, history_rules rules)
+static side side_of(const report *r, history_thresholds thresholds)
 {
-    history *h = history_of_report(r, rules, NULL);
+    history *h = history_of_report(r, thresholds, NULL);
     return (side){h, standings_of(h, NULL, NULL)};
 }
 
@@ -243,11 +243,11 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tally, tally_clear)
 static bool compare_results(const report *base, const report *changed, const params *p,
                             comparison_part *out, GError **err)
 {
-    history_rules rules;
-    if (!history_rules_from(NULL, &rules, err) ||
-        !params_real(p, "threshold", 0, G_MAXDOUBLE, &rules.least_change_percent, err))
+    history_thresholds thresholds;
+    if (!history_thresholds_from(NULL, &thresholds, err) ||
+        !params_real(p, "threshold", 0, G_MAXDOUBLE, &thresholds.least_change_percent, err))
         return false;
-    g_auto(tally) sum = {out,           rules, side_of(base, rules), side_of(changed, rules),
+    g_auto(tally) sum = {out,           thresholds, side_of(base, thresholds), side_of(changed, thresholds),
                          json_object(), g_array_new(FALSE, FALSE, sizeof(standing))};
     out->basis = "measurement";
     compare_sides(&sum);

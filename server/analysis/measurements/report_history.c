@@ -29,10 +29,10 @@ static void add_point(const series_name *name, const series_point *point, const 
     g_array_append_val(fill->points, placed);
 }
 
-history *history_of_report(const report *r, history_rules rules, const GArray **points)
+history *history_of_report(const report *r, history_thresholds thresholds, const GArray **points)
 {
     filling fill = {.points = g_array_new(FALSE, FALSE, sizeof(placed_point))};
-    fill.history = history_new(rules, load_detail, fill.points, (GDestroyNotify)g_array_unref);
+    fill.history = history_new(thresholds, load_detail, fill.points, (GDestroyNotify)g_array_unref);
     fill.run = history_add_run(fill.history, &(history_run){.selected = true});
     visit_points(report_measurements(r), add_point, &fill);
     history_finish(fill.history);

@@ -40,10 +40,10 @@ static response *latest_values(request *req, GError **err)
     return found ? respond_table(standings_table(found->list, true), request_query(req), err) : NULL;
 }
 
-static json_t *series_document(const stored_standings *found, size_t offset, size_t limit, size_t points)
+static json_t *series_document(const stored_standings *found, size_t offset, size_t most, size_t points)
 {
     json_t *series = json_array();
-    for (size_t i = offset; i < found->list->len && i - offset < limit; i++)
+    for (size_t i = offset; i < found->list->len && i - offset < most; i++)
         json_array_append_new(series, standing_to_json(found->history, standing_at(found->list, i), points));
     return json_pack("{s:o, s:i}", "series", series, "total", (int)found->list->len);
 }
@@ -51,21 +51,21 @@ static json_t *series_document(const stored_standings *found, size_t offset, siz
 static response *histories(request *req, GError **err)
 {
     const params *query = request_query(req);
-    int64_t limit = DEFAULT_SERIES, offset = 0, points = DEFAULT_POINTS;
-    if (!read_count(query, "limit", &limit, err) || !read_count(query, "points", &points, err) ||
+    int64_t most = DEFAULT_SERIES, offset = 0, points = DEFAULT_POINTS;
+    if (!read_count(query, "limit", &most, err) || !read_count(query, "points", &points, err) ||
         !params_int(query, "offset", 0, INT64_MAX, &offset, err))
         return NULL;
     g_autoptr(stored_standings) found = stored_standings_of(request_library(req), query, err);
-    return found ? respond_json(series_document(found, offset, limit, points)) : NULL;
+    return found ? respond_json(series_document(found, offset, most, points)) : NULL;
 }
 
 static response *charts(request *req, GError **err)
 {
-    int64_t limit = DEFAULT_CHARTS;
-    if (!read_count(request_query(req), "limit", &limit, err))
+    int64_t most = DEFAULT_CHARTS;
+    if (!read_count(request_query(req), "limit", &most, err))
         return NULL;
     g_autoptr(stored_standings) found = stored_standings_of(request_library(req), request_query(req), err);
-    return found ? respond_json(standings_charts(found->history, found->list, limit)) : NULL;
+    return found ? respond_json(standings_charts(found->history, found->list, most)) : NULL;
 }
 
 static bool write_page(FILE *out, void *context, GError **err)

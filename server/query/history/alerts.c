@@ -166,8 +166,8 @@ static void *start_alerts(const service_context *context, GError **err)
 {
     const char *url = params_get(context->options, "webhook");
     double hours = DEFAULT_MAX_AGE_HOURS;
-    history_rules rules;
-    if (!history_rules_from(NULL, &rules, err) ||
+    history_thresholds thresholds;
+    if (!history_thresholds_from(NULL, &thresholds, err) ||
         !params_real(context->options, "alert_max_age", 0, LONGEST_MAX_AGE_HOURS, &hours, err) || !url)
         return NULL;
     if (!is_http_url(url)) {

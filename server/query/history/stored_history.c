@@ -134,14 +134,14 @@ static void load_runs(history *h, db *d, const params *p)
 
 stored_standings *stored_standings_of(library *lib, const params *p, GError **err)
 {
-    history_rules rules;
-    if (!history_rules_from(p, &rules, err))
+    history_thresholds thresholds;
+    if (!history_thresholds_from(p, &thresholds, err))
         return NULL;
     catalogue_view *view = g_new(catalogue_view, 1);
     view->db = store_read(library_store(lib));
     view->detail = DB_QUERY(view->db, "SELECT detail FROM point_details WHERE report = ? AND position = ?");
     g_autoptr(stored_standings) found = g_new0(stored_standings, 1);
-    found->history = history_new(rules, load_detail, view, view_free);
+    found->history = history_new(thresholds, load_detail, view, view_free);
     load_runs(found->history, view->db, p);
     found->list = standings_of(found->history, p, err);
     return found->list && db_ok(view->db, err) ? g_steal_pointer(&found) : NULL;
