@@ -16,6 +16,7 @@ enum {
 static const parameter series_parameters[] = {
     {"limit", "N", "How many series, those that need attention first (default 6; 0 for all)"},
     {"offset", "N", "How many series to skip"},
+    {"min_runs", "N", "Only series with at least so many runs"},
     {"points", "N", "How many of the newest points of each (default 500; 0 for all)"},
     {0},
 };
@@ -40,23 +41,36 @@ static response *latest_values(request *req, GError **err)
     return found ? respond_table(standings_table(found->list, true), request_query(req), err) : NULL;
 }
 
-static json_t *series_document(const stored_standings *found, size_t offset, size_t most, size_t points)
+typedef struct series_page {
+    int64_t offset, most_series, most_points, least_runs;
+} series_page;
+
+static json_t *series_document(const stored_standings *found, series_page page)
 {
     json_t *series = json_array();
-    for (size_t i = offset; i < found->list->len && i - offset < most; i++)
-        json_array_append_new(series, standing_to_json(found->history, standing_at(found->list, i), points));
-    return json_pack("{s:o, s:i}", "series", series, "total", (int)found->list->len);
+    json_int_t total = 0;
+    for (guint i = 0; i < found->list->len; i++) {
+        const standing *s = standing_at(found->list, i);
+        if (s->series->points->len < page.least_runs)
+            continue;
+        if (total >= page.offset && total - page.offset < page.most_series)
+            json_array_append_new(series, standing_to_json(found->history, s, page.most_points));
+        total++;
+    }
+    return json_pack("{s:o, s:I}", "series", series, "total", total);
 }
 
 static response *histories(request *req, GError **err)
 {
     const params *query = request_query(req);
-    int64_t most = DEFAULT_SERIES, offset = 0, points = DEFAULT_POINTS;
-    if (!read_count(query, "limit", &most, err) || !read_count(query, "points", &points, err) ||
-        !params_int(query, "offset", 0, INT64_MAX, &offset, err))
+    series_page page = {0, DEFAULT_SERIES, DEFAULT_POINTS};
+    if (!read_count(query, "limit", &page.most_series, err) ||
+        !read_count(query, "points", &page.most_points, err) ||
+        !params_int(query, "offset", 0, INT64_MAX, &page.offset, err) ||
+        !params_int(query, "min_runs", 0, INT64_MAX, &page.least_runs, err))
         return NULL;
     g_autoptr(stored_standings) found = stored_standings_of(request_library(req), query, err);
-    return found ? respond_json(series_document(found, offset, most, points)) : NULL;
+    return found ? respond_json(series_document(found, page)) : NULL;
 }
 
 static response *charts(request *req, GError **err)
@@ -76,7 +90,7 @@ static bool write_page(FILE *out, void *context, GError **err)
     g_autoptr(json_t) replies = json_object();
     page_add_reply(replies, "benchmarks", NULL, table_to_json(latest));
     page_add_reply(replies, "benchmarks/series", NULL,
-                   series_document(found, 0, EXPORTED_SERIES, DEFAULT_POINTS));
+                   series_document(found, (series_page){0, EXPORTED_SERIES, DEFAULT_POINTS}));
     page_add_reply(replies, "benchmarks/charts", NULL,
                    standings_charts(found->history, found->list, EXPORTED_CHARTS));
     return page_write(replies, "#/benchmarks", out, err);

@@ -1,5 +1,97 @@
 // A report's verdict against its baseline, shown under the header of every report.
-import type { FunctionComponent } from "preact";
+import "./benchmarks.css";
+import { useState } from "preact/hooks";
+import { Badge } from "../../components/layout";
+import { Dialog, Form } from "../../components/overlays";
+import { Problem, type Tone } from "../../components/states";
+import { useCanWrite } from "../../data/access";
 import type { ReportDocument } from "../../data/documents";
+import { send } from "../../data/http";
+import { reportPath } from "../../data/paths";
+import { useResource } from "../../data/resource";
+import { href } from "../../lib/route";
+import type { GateDocument } from "./documents";
 
-export const GatePanel: FunctionComponent<{ report: ReportDocument }> = () => null;
+const TONES: Record<GateDocument["verdict"], Tone | undefined> = {
+  pass: "good",
+  regression: "bad",
+  inconclusive: undefined,
+};
+
+const MARKS = [
+  ["expected", "Expected", "The change is intended. Baselines start anew with this run."],
+  ["bad", "Bad", "Something went wrong in this run. It enters no baseline."],
+  ["pinned", "Pinned", "Every later run is judged against this one."],
+  ["", "No mark", "It counts like any other run."],
+];
+
+interface MarkProps {
+  id: string;
+  gate: GateDocument;
+  onClose: () => void;
+}
+
+function MarkDialog({ id, gate, onClose }: MarkProps) {
+  async function save(fields: FormData) {
+    const [mark, note] = [fields.get("mark"), fields.get("note")];
+    const path = `${reportPath(id)}/mark`;
+    await (mark ? send("PUT", path, { mark, note }) : send("DELETE", path));
+    onClose();
+  }
+  return (
+    <Dialog title="Mark this run" onClose={onClose}>
+      <Form action="Save" onSubmit={save} onCancel={onClose}>
+        {MARKS.map(([mark, title, meaning]) => (
+          <label key={mark} class="mark-choice">
+            <input type="radio" name="mark" value={mark} defaultChecked={mark === (gate.mark ?? "expected")} />
+            <span>
+              <strong>{title}</strong> <span class="muted">{meaning}</span>
+            </span>
+          </label>
+        ))}
+        <label>
+          Note
+          <textarea name="note" rows={2} defaultValue={gate.note ?? ""} />
+        </label>
+      </Form>
+    </Dialog>
+  );
+}
+
+function Links({ id, gate: { baseline, metrics } }: Omit<MarkProps, "onClose">) {
+  const { series, suite, metric } = metrics[0];
+  return (
+    <>
+      {baseline && baseline.report !== id && (
+        <a href={href("compare", { base: baseline.report, new: id })}>Compare with baseline</a>
+      )}
+      <a href={href("benchmarks", { series, suite, metric })}>History</a>
+    </>
+  );
+}
+
+export function GatePanel({ report: { id } }: { report: ReportDocument }) {
+  const { data: gate, error } = useResource<GateDocument>(`${reportPath(id)}/gate?always_ok=1`);
+  const [isMarking, setMarking] = useState(false);
+  const canWrite = useCanWrite();
+  if (error) return <Problem error={error} />;
+  if (!gate || gate.metrics.length === 0) return null;
+  const isAlone = gate.baseline === null && gate.mark === null && gate.metrics[0].status === "ok";
+  return (
+    <section class={`gate gate-${gate.verdict}`} aria-label="Gate">
+      <Badge tone={TONES[gate.verdict]}>{isAlone ? "first run" : gate.verdict}</Badge>
+      <div class="gate-story">
+        <p class={isAlone ? "muted" : undefined}>
+          {isAlone ? "No earlier run of the same project, branch and hardware to judge it by." : gate.headline}
+        </p>
+        {gate.comparison?.causes.length ? <p class="muted">{gate.comparison.headline}</p> : null}
+        {gate.note && <p class="muted">Note: {gate.note}</p>}
+      </div>
+      <div class="row">
+        {!isAlone && <Links id={id} gate={gate} />}
+        {canWrite && <button onClick={() => setMarking(true)}>Mark…</button>}
+      </div>
+      {isMarking && <MarkDialog id={id} gate={gate} onClose={() => setMarking(false)} />}
+    </section>
+  );
+}

@@ -1,12 +1,75 @@
-// A benchmark report.
+// The benchmark results of one report.
+import "./benchmarks.css";
+import { Panel } from "../../components/layout";
+import { Loaded, Sentence } from "../../components/states";
 import { Table } from "../../components/table";
-import { tablePath } from "../../data/paths";
+import { tablePath, viewPath } from "../../data/paths";
+import { useResource } from "../../data/resource";
+import { FindingList } from "../report/finding-list";
 import type { ReportTab, TabProps } from "../report/tab";
+import type { ChartList, SeriesDocument, Status } from "./documents";
+import { HistoryGrid } from "./histories";
+import { LatestValues } from "./latest-table";
+import { ChartGrid } from "./result-charts";
+import { StatusBadge } from "./verdict";
 
-function Measurements({ report, scope }: TabProps) {
-  return <Table path={tablePath(report.id, "measurements", scope)} />;
+const TABLE_ROWS = 14;
+
+interface ReportCharts extends ChartList {
+  series: SeriesDocument[];
+}
+
+function Measurements({ report }: TabProps) {
+  return (
+    <Panel title="Measurements">
+      <Table<{ status: Status }>
+        path={tablePath(report.id, "measurements")}
+        columns={["case", "status", "metric", "value", "unit", "spread", "better", "file"]}
+        widths={{ status: 100 }}
+        cells={{ status: (row) => <StatusBadge status={row.status} /> }}
+        height={TABLE_ROWS}
+      />
+    </Panel>
+  );
+}
+
+function Results(props: TabProps) {
+  const { report } = props;
+  const resource = useResource<ReportCharts>(viewPath(report.id, "benchmark-charts"));
+  function draw({ series, charts, total }: ReportCharts) {
+    return (
+      <>
+        {series.length > 0 ? (
+          <Panel title="Latest values" about="against this report's earlier runs">
+            <LatestValues path={tablePath(report.id, "benchmarks")} more={["file"]} height={TABLE_ROWS} />
+          </Panel>
+        ) : null}
+        <HistoryGrid list={series} />
+        <ChartGrid charts={charts} />
+        {total > charts.length && <p class="muted">{`The first ${charts.length} of ${total} charts.`}</p>}
+      </>
+    );
+  }
+  const standsAlone = report.kinds.length === 1;
+  return (
+    <>
+      {standsAlone && (
+        <p class="headline">
+          <Sentence text={report.headline ?? ""} />
+        </p>
+      )}
+      {standsAlone && report.findings.length > 0 && <FindingList report={report} />}
+      <Measurements {...props} />
+      {report.tables.includes("gpus") && (
+        <Panel title="GPUs">
+          <Table path={tablePath(report.id, "gpus")} />
+        </Panel>
+      )}
+      <Loaded resource={resource}>{draw}</Loaded>
+    </>
+  );
 }
 
 export const benchmarkTabs: ReportTab[] = [
-  { id: "measurements", title: "Measurements", tables: ["measurements"], View: Measurements },
+  { id: "measurements", title: "Results", tables: ["measurements", "benchmarks", "gpus"], View: Results },
 ];

@@ -1,0 +1,111 @@
+// What the benchmark and gate routes answer.
+import type { TableDocument } from "../../data/documents";
+
+export type Status = "ok" | "degraded" | "failed" | "skipped";
+export type Verdict = "regressed" | "improved" | "changed" | "unconfirmed" | "unchanged";
+export type Mark = "pinned" | "expected" | "bad";
+
+/** What decides the colour of a value. */
+export interface Judged {
+  status: Status;
+  verdict: Verdict | null;
+  change_percent: number | null;
+  stale?: boolean;
+}
+
+export interface LatestRow extends Judged {
+  case: string;
+  suite: string;
+  metric: string | null;
+  series: string;
+  message: string | null;
+}
+
+export interface LatestTable extends TableDocument<LatestRow> {
+  headline: string | null;
+}
+
+export interface RunPoint {
+  time: string | null;
+  value: number | null;
+  status: Status;
+  /** Null within a single report. */
+  report: string | null;
+  name: string;
+  commit?: string;
+  mark?: Mark;
+  message?: string;
+}
+
+export interface LatestPoint extends RunPoint, Judged {
+  baseline: number | null;
+  limit_percent: number | null;
+  baseline_mark: Mark | null;
+  baseline_runs: RunPoint[];
+  spread?: number;
+  note?: string;
+  context?: Record<string, string>;
+}
+
+export interface Level {
+  /** The index of its first point. */
+  from: number;
+  median: number;
+  change_percent: number | null;
+}
+
+export interface SeriesDocument {
+  series: string;
+  case: string;
+  metric: string | null;
+  unit: string | null;
+  better: "higher" | "lower" | null;
+  suite: string;
+  project: string | null;
+  branch: string | null;
+  hardware: string | null;
+  parameters: Record<string, string>;
+  latest: LatestPoint;
+  points: RunPoint[];
+  change_points: number[];
+  levels: Level[];
+}
+
+export interface SeriesList {
+  series: SeriesDocument[];
+  total: number;
+}
+
+export interface ChartPoint {
+  /** Null for an unlimited setting. */
+  x: number | null;
+  y: number | null;
+  label?: string;
+  report?: string;
+}
+
+export interface ChartDocument {
+  kind: "sweep" | "tradeoff" | "curve" | "samples";
+  title: string;
+  subtitle: string;
+  x_label: string;
+  y_label: string;
+  unit: string;
+  note?: string;
+  lines: { label: string; points: ChartPoint[] }[];
+}
+
+export interface ChartList {
+  charts: ChartDocument[];
+  total: number;
+}
+
+export interface GateDocument {
+  verdict: "pass" | "regression" | "inconclusive";
+  headline: string;
+  mark: Mark | null;
+  note: string | null;
+  metrics: LatestRow[];
+  baseline: { basis: Mark | "recent"; report: string } | null;
+  comparison: { headline: string; causes: unknown[] } | null;
+}

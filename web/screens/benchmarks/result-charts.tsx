@@ -1,0 +1,58 @@
+// Sweeps, latency against throughput, curves and samples.
+import { Chart } from "../../components/charts/chart";
+import { Panel } from "../../components/layout";
+import { source } from "../../data/source";
+import { formatBytes, formatNumber } from "../../lib/format";
+import { navigate } from "../../lib/route";
+import { reportHref } from "../report/links";
+import { layOut, spansOrders, type ChartLayout } from "./chart-layout";
+import type { ChartDocument } from "./documents";
+
+/** Latencies of a saturated server dwarf the rest. */
+const LOG_Y_RATIO = 100;
+
+function titleOf({ kind, y_label, x_label }: ChartDocument): string {
+  if (kind === "samples") return `${y_label}: samples`;
+  return `${y_label} ${kind === "tradeoff" ? "against throughput" : `by ${x_label}`}`;
+}
+
+function xFormat(chart: ChartDocument, { unlimitedX }: ChartLayout) {
+  const isBytes = chart.x_label === "size" && chart.subtitle.endsWith("nccl-tests");
+  return (x: number) => (x === unlimitedX ? "∞" : (isBytes ? formatBytes : formatNumber)(x));
+}
+
+function ResultChart({ chart }: { chart: ChartDocument }) {
+  const layout = layOut(chart);
+  const { x, lines, log, ticks } = layout;
+  const pointAt = (index: number) => lines.map((line) => line[index]).find(Boolean);
+  const values = lines.map((line) => line.map((point) => point?.y ?? null));
+  const logY = spansOrders(values.flat().filter((y) => y !== null), LOG_Y_RATIO);
+  const format = xFormat(chart, layout);
+  const linksToRuns = source.live && pointAt(0)?.report;
+  return (
+    <Panel title={titleOf(chart)}>
+      <p class="muted small clip">{`${chart.title} · ${chart.subtitle}`}</p>
+      <Chart
+        label={titleOf(chart)}
+        x={x}
+        xAxis={{ label: chart.x_label, log, ticks, format, whole: chart.kind === "samples" }}
+        yAxis={{ label: chart.unit, log: logY, zero: !logY && chart.kind !== "samples" }}
+        series={chart.lines.map(({ label }, index) => ({ label, values: values[index] }))}
+        describe={(index) => pointAt(index)?.label ?? `${chart.x_label} ${format(x[index])}`}
+        onPick={linksToRuns ? (index) => navigate(reportHref(pointAt(index)?.report ?? "")) : undefined}
+      />
+      {chart.note && <p class="muted small">{chart.note}</p>}
+    </Panel>
+  );
+}
+
+export function ChartGrid({ charts }: { charts: ChartDocument[] }) {
+  if (charts.length === 0) return null;
+  return (
+    <div class="chart-grid">
+      {charts.map((chart, index) => (
+        <ResultChart key={index} chart={chart} />
+      ))}
+    </div>
+  );
+}
