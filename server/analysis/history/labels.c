@@ -20,6 +20,15 @@ json_t *case_shape(const history_case *c)
     return json_loads(c->name.shape, 0, NULL);
 }
 
+bool case_has_points(const history_case *c)
+{
+    for (guint i = 0; i < c->series->len; i++) {
+        if (((const history_series *)c->series->pdata[i])->points->len > 0)
+            return true;
+    }
+    return c->without_figures && c->without_figures->points->len > 0;
+}
+
 static json_t *members_shared_by_all(const json_t *objects)
 {
     json_t *shared = json_copy(json_array_get(objects, 0)), *value;
@@ -81,6 +90,9 @@ void label_cases(const GPtrArray *cases, GStringChunk *strings)
     g_autoptr(GString) key = g_string_new(NULL);
     for (guint i = 0; i < cases->len; i++) {
         history_case *c = cases->pdata[i];
+        c->label = c->name.name;
+        if (!case_has_points(c))
+            continue;
         append_scope_key(g_string_truncate(key, 0), c->scope, c->name.suite);
         append_key_field(key, c->name.name);
         append_key_field(key, c->name.path);

@@ -13,5 +13,8 @@ void append_key_field(GString *key, const char *field);
 /* Appends the project, branch, hardware label and subject of a run, and a suite. */
 void append_scope_key(GString *key, const history_run *run, const char *suite);
 
+/* False for a case whose points were all found to continue another. */
+bool case_has_points(const history_case *c);
+
 /* Sets the label of every case. `strings` keeps them. */
 void label_cases(const GPtrArray *cases, GStringChunk *strings);

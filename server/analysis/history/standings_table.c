@@ -45,7 +45,7 @@ formatted format_run_time(int64_t time_ms)
     return written;
 }
 
-formatted format_change(double percent)
+formatted format_signed_percent(double percent)
 {
     formatted written = {""};
     if (!isnan(percent))
@@ -76,7 +76,7 @@ void append_standing(GString *out, const standing *s)
     g_string_append_printf(out, "%s%s%s", format_number(s->point->value).text,
                            *series->unit ? " " : "", series->unit);
     if (!isnan(s->judged.change_percent))
-        g_string_append_printf(out, " (%s)", format_change(s->judged.change_percent).text);
+        g_string_append_printf(out, " (%s)", format_signed_percent(s->judged.change_percent).text);
 }
 
 /* The verdict, or else the status that stands in its way, or else "new". */

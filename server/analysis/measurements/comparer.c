@@ -41,11 +41,10 @@ static GHashTable *cases_by_likeness(const history *h, likeness level)
     GHashTable *cases = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < history_cases(h)->len; i++) {
         history_case *c = history_cases(h)->pdata[i];
+        if (!case_has_points(c))
+            continue;
         char *key = likeness_key(c, level);
-        if (c->series->len > 0 || c->without_figures->points->len > 0)
-            g_hash_table_insert(cases, key, g_hash_table_contains(cases, key) ? NULL : c);
-        else
-            g_free(key);
+        g_hash_table_insert(cases, key, g_hash_table_contains(cases, key) ? NULL : c);
     }
     return cases;
 }

@@ -152,9 +152,11 @@ static bool read_record(result_file *file, json_t *record, const char *key, cons
             found = true;
         }
     }
+    if (found)
+        return true;
     const char *member_key;
     json_t *member;
-    json_object_foreach (found ? NULL : record, member_key, member) {
+    json_object_foreach (record, member_key, member) {
         if (json_is_object(member))
             found |= read_record(file, member, member_key, &here);
     }
