@@ -28,7 +28,7 @@ static char *report_address(const char *given, const params *options, GError **e
 {
     static GRegex *form;
     g_autoptr(GMatchInfo) match = NULL;
-    regex_once(&form, "^(?:(https?://[^#]*?)(?:/?#|/api)/reports/)?([-\\w]+)(?:(?(1)[/?].*))$");
+    regex_once(&form, "^(?:(https?://[^#]*?)(?:/?#|/api)/reports/)?([-\\w]+)(?(1)(?:[/?].*)?)$");
     if (!g_regex_match(form, given, 0, &match)) {
         fail(err, ERROR_USAGE, "%s is not a report's id or URL; an upload's reply has both", given);
         return NULL;

@@ -73,7 +73,7 @@ test("a trace's regression is explained by its kernel, and a cut trace is inconc
   await mark(await upload("traces", trace(), "monday.json"), { mark: "pinned" });
   const { json } = await gateOf(await upload("traces", trace({ seed: 2, slowerKernel: 2 }), "tuesday.json"));
   assert.deepEqual([json.verdict, json.metrics[0].metric], ["regression", "step_time"]);
-  assert.match(json.comparison.causes[0].name, /attn|attention/i);
+  assert.match(json.comparison.causes[0].name, /flash_fwd/);
   const whole = trace({ seed: 3 });
   const cut = await gateOf(await upload("traces", whole.slice(0, whole.length * 0.8)));
   assert.deepEqual([cut.status, cut.json.verdict], [412, "inconclusive"]);

@@ -53,7 +53,7 @@ test("thirty nights with one step give one message, which names the kernel", asy
   t.after(() => server.stop());
   const reports = [];
   for (let seed = 1; seed <= 30; seed++) {
-    const slowerKernel = seed >= 18 ? 1.5 : 1;
+    const slowerKernel = seed >= 18 ? 1.6 : 1;
     const content = traceText({ seed, steps: 6, prefillSteps: 0, stepNoise: 0.01, slowerKernel });
     const query = { project: "llama", label: "branch:main", time: new Date().toISOString() };
     reports.push(await server.upload({ name: "trace.json", content }, query));
@@ -61,10 +61,9 @@ test("thirty nights with one step give one message, which names the kernel", asy
   const messages = await allMessages(server, receiver);
   assert.deepEqual(messages.map(({ perfdeck }) => perfdeck.report), [reports[17].id]);
   const [{ text, perfdeck }] = messages;
-  t.diagnostic(text);
   assert.ok(Math.abs(perfdeck.change_percent - 10) < 3, `${perfdeck.change_percent}%`);
   assert.match(text, /^Regression in llama \(main, NVIDIA H100.*\ndecode step batch=32: step_time [\d.]+ → [\d.]+ ms/);
-  assert.match(text.split("\n")[2], /^• \+.*(attn|attention).* at \S+\.py:\d+/i);
+  assert.match(text.split("\n")[2], /^• \+.*flash_fwd.* at \S+\.py:\d+/i);
   assert.ok(text.endsWith(`<${reports[17].url}>`));
 });
 

@@ -113,6 +113,7 @@ typedef struct judgement {
     double baseline, change_percent; /* or NAN */
     double worse_percent;            /* the change, positive for the worse; NAN without a direction */
     double limit_percent;            /* the change that counts */
+    double step_percent; /* of a change point that the baseline has recently moved past; or NAN */
     run_mark chosen_by;              /* the mark that decided the baseline, if one did */
     bool disputed;     /* unconfirmed, and known noise or the runs' samples speak against it */
     uint32_t from, to; /* the baseline comes from the usable points in this range */

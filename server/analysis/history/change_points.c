@@ -88,6 +88,11 @@ static size_t segment_start(const level_fit *fit, size_t end)
     return chosen;
 }
 
+static double change_between(double from, double to)
+{
+    return fabs(percent_of(to - from, from));
+}
+
 /* `bounds` holds 0, each boundary and the count. */
 static void merge_small_steps(GArray *bounds, const double *values, double least_change_percent)
 {
@@ -99,7 +104,7 @@ static void merge_small_steps(GArray *bounds, const double *values, double least
         size_t weakest = 1;
         double least = INFINITY;
         for (size_t i = 1; i + 1 < bounds->len; i++) {
-            double change = fabs(percent_of(medians[i] - medians[i - 1], medians[i - 1]));
+            double change = change_between(medians[i - 1], medians[i]);
             weakest = change < least ? i : weakest;
             least = MIN(change, least);
         }
@@ -109,6 +114,19 @@ static void merge_small_steps(GArray *bounds, const double *values, double least
         g_array_remove_index(bounds, weakest);
         medians[weakest - 1] = median_between(values, at[weakest - 1], at[weakest]);
     }
+}
+
+/* Two values at a new level can borrow the one before them to make a segment, which would blame the
+ * wrong run. Such a step waits for its third value. */
+static void drop_premature_step(GArray *bounds, const double *values, double least_change_percent)
+{
+    const size_t *end = &g_array_index(bounds, size_t, bounds->len - 1);
+    if (bounds->len < 3 || end[0] - end[-1] != LEAST_SEGMENT)
+        return;
+    double first = values[end[-1]];
+    if (change_between(median_between(values, end[-2], end[-1]), first) < least_change_percent &&
+        change_between(median_between(values, end[-1], end[0]), first) >= least_change_percent)
+        g_array_remove_index(bounds, bounds->len - 2);
 }
 
 /* False if no two levels could be found, or be far enough apart to count. */
@@ -143,6 +161,7 @@ GArray *change_points(const double *values, size_t count, double least_change_pe
         g_array_prepend_val(bounds, end);
     }
     merge_small_steps(bounds, values + skipped, least_change_percent);
+    drop_premature_step(bounds, values + skipped, least_change_percent);
     g_array_remove_index(g_array_set_size(bounds, bounds->len - 1), 0);
     for (guint i = 0; i < bounds->len; i++)
         g_array_index(bounds, size_t, i) += skipped;

@@ -68,7 +68,7 @@ static bool add_standing(selection *chosen, const history_series *series, const 
     if (!is_wanted(chosen, &s))
         return true;
     s.judged = s.point == own ? judge_point(chosen->history, series, index)
-                              : (judgement){VERDICT_NONE, NAN, NAN, NAN, NAN};
+                              : (judgement){VERDICT_NONE, NAN, NAN, NAN, NAN, NAN};
     g_array_append_val(chosen->standings, s);
     return true;
 }
@@ -96,16 +96,24 @@ static void mark_stale(const selection *chosen)
     }
 }
 
+bool has_settled_worse(const standing *s)
+{
+    double step = s->judged.step_percent;
+    return s->series->better == BETTER_LOWER ? step > 0 : s->series->better && step < 0;
+}
+
 /* Lower is more urgent. */
 static int urgency(const standing *s)
 {
-    enum { REGRESSED, BROKEN, DOUBTFUL, MOVED, STEADY, NEW, SKIPPED, LEVELS };
+    enum { REGRESSED, BROKEN, DOUBTFUL, SETTLED_WORSE, MOVED, STEADY, NEW, SKIPPED, LEVELS };
     static const int by_verdict[] = {NEW, STEADY, DOUBTFUL, MOVED, MOVED, REGRESSED};
     int level = by_verdict[s->judged.verdict];
     if (s->point->status != CASE_OK)
         level = s->point->status == CASE_SKIPPED ? SKIPPED : BROKEN;
     if (level == DOUBTFUL && !(s->judged.worse_percent > 0))
         level = MOVED;
+    if (level == STEADY && has_settled_worse(s))
+        level = SETTLED_WORSE;
     return level + (s->prominence == PROMINENCE_HEADLINE ? 0 : LEVELS);
 }
 

@@ -17,6 +17,7 @@ static const column columns[] = {
     {"change_percent", "Change", COLUMN_PERCENT},
     {"verdict", "Verdict", COLUMN_TEXT},
     {"status", "Status", COLUMN_TEXT},
+    {"step_percent", "Recent step", COLUMN_PERCENT, true},
     {"stale", "Stale", COLUMN_FLAG, true},
     {"better", "Better", COLUMN_TEXT, true},
     {"headline", "Headline", COLUMN_FLAG, true},
@@ -117,6 +118,10 @@ static json_t *headline_of(const GArray *standings, json_t *counts)
     const standing *first = standing_at(standings, 0);
     if (first->judged.verdict > VERDICT_UNCHANGED || first->point->status != CASE_OK)
         append_standing(g_string_append(headline, ". "), first);
+    else if (has_settled_worse(first))
+        g_string_append_printf(headline, ". %s: %s stepped by %s %u runs ago and has stayed there",
+                               first->series->owner->label, first->series->metric,
+                               format_signed_percent(first->judged.step_percent).text, first->judged.used);
     return json_text(g_string_append_c(headline, '.')->str);
 }
 
@@ -135,6 +140,7 @@ static void add_row(table *t, const standing *s)
         cell_real(s->judged.change_percent),
         cell_borrowed(series_verdict_name(s->judged.verdict)),
         cell_borrowed(case_status_name(point->status)),
+        cell_real(s->judged.step_percent),
         cell_flag(s->stale),
         cell_borrowed(direction_name(series->better)),
         cell_flag(s->prominence == PROMINENCE_HEADLINE),

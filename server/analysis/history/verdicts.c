@@ -38,7 +38,7 @@ const char *series_verdict_name(series_verdict verdict)
 static judgement measure_change(history_thresholds thresholds, direction better, double base, double value)
 {
     double change = percent_of(value - base, fabs(base));
-    judgement j = {VERDICT_NONE, base, change, NAN, thresholds.least_change_percent};
+    judgement j = {VERDICT_NONE, base, change, NAN, thresholds.least_change_percent, NAN};
     if (better != BETTER_UNKNOWN)
         j.worse_percent = better == BETTER_LOWER ? change : -change;
     if (!isnan(change) || value == base)
@@ -140,14 +140,20 @@ static window window_of(const earlier_points *earlier, size_t from, size_t to, h
     return w;
 }
 
-static window recent_window(const earlier_points *earlier, history_thresholds thresholds)
+/* `step_percent` gets the size of the change point that cuts the window short, if one does. */
+static window recent_window(const earlier_points *earlier, history_thresholds thresholds, double *step_percent)
 {
     g_autoptr(GArray) steps =
         change_points(earlier->values, earlier->count, thresholds.least_change_percent);
-    size_t from = earlier->count - MIN(earlier->count, WINDOW_RUNS);
-    if (steps->len > 0)
-        from = MAX(from, g_array_index(steps, size_t, steps->len - 1));
-    return window_of(earlier, from, earlier->count, thresholds);
+    size_t oldest = earlier->count - MIN(earlier->count, WINDOW_RUNS);
+    size_t step = steps->len > 0 ? g_array_index(steps, size_t, steps->len - 1) : 0;
+    window recent = window_of(earlier, MAX(oldest, step), earlier->count, thresholds);
+    if (step > oldest) {
+        size_t before = steps->len > 1 ? g_array_index(steps, size_t, steps->len - 2) : 0;
+        double level = window_of(earlier, MAX(before, step - MIN(step, WINDOW_RUNS)), step, thresholds).median;
+        *step_percent = percent_of(recent.median - level, level);
+    }
+    return recent;
 }
 
 /* The run whose samples stand for a window: the one nearest to its median. */
@@ -161,6 +167,13 @@ static size_t typical_index(const earlier_points *earlier, const window *w)
     return earlier->indexes[nearest];
 }
 
+static void weigh_runs(judgement *j, const history *h, const series_point *base, const series_point *point)
+{
+    g_autoptr(json_t) base_detail = history_detail(h, base);
+    g_autoptr(json_t) detail = history_detail(h, point);
+    weigh_samples(j, base_detail, detail);
+}
+
 judgement judge_point(const history *h, const history_series *series, size_t index)
 {
     history_thresholds thresholds = history_thresholds_of(h);
@@ -168,7 +181,8 @@ judgement judge_point(const history *h, const history_series *series, size_t ind
     g_auto(earlier_points) earlier = points_before(series, index);
     if (earlier.count == 0)
         return measure_change(thresholds, series->better, NAN, NAN);
-    window recent = recent_window(&earlier, thresholds), w = recent;
+    double step_percent = NAN;
+    window recent = recent_window(&earlier, thresholds, &step_percent), w = recent;
     bool is_chosen = earlier.mark == RUN_PINNED || (earlier.mark && earlier.marked >= recent.from);
     if (is_chosen)
         w = window_of(&earlier, earlier.marked,
@@ -178,6 +192,7 @@ judgement judge_point(const history *h, const history_series *series, size_t ind
                                  point->status == CASE_OK ? point->value : NAN);
     j.limit_percent = fmax(j.limit_percent, w.noise_percent);
     j.chosen_by = is_chosen ? earlier.mark : RUN_UNMARKED;
+    j.step_percent = is_chosen ? NAN : step_percent;
     j.from = earlier.indexes[w.from];
     j.to = earlier.indexes[w.to - 1] + 1;
     j.typical = typical_index(&earlier, &w);
@@ -186,10 +201,7 @@ judgement judge_point(const history *h, const history_series *series, size_t ind
     if (exceeds_limit(&j) && j.used >= LEAST_HISTORY) {
         j.verdict = confirmed_verdict(&j);
     } else if (exceeds_limit(&j)) {
-        g_autoptr(json_t) detail = history_detail(h, point);
-        g_autoptr(json_t) base_detail =
-            history_detail(h, series_point_at(series, j.typical));
-        weigh_samples(&j, base_detail, detail);
+        weigh_runs(&j, h, series_point_at(series, j.typical), point);
         j.disputed |= fabs(j.change_percent) <= recent.noise_percent;
     }
     return j;

@@ -1,9 +1,10 @@
 /* Words a regression for a chat channel. */
 #include "alert_message.h"
 
+#include "perfdeck/analysis/compare.h"
 #include "perfdeck/base/escape.h"
 
-enum { MOST_CAUSES = 3, LONGEST_NAME_CHARACTERS = 120 };
+enum { MOST_CAUSES = 3 };
 
 /* Slack reads <...> as a link or a mention, so names from files are escaped. */
 static void append_for_slack(GString *out, const char *string)
@@ -30,13 +31,9 @@ static json_t *top_causes(const json_t *document)
 
 static void append_cause(GString *out, const json_t *cause)
 {
-    const char *name = json_get_text(cause, "name"), *site = json_get_text(cause, "site");
-    g_autofree char *shown = g_utf8_substring(
-        name ? name : "", 0, MIN(g_utf8_strlen(name ? name : "", -1), LONGEST_NAME_CHARACTERS));
-    g_string_append_printf(out, "\n\u2022 +%s ", format_duration(json_get_int(cause, "delta_ns")).text);
-    if (g_strcmp0(json_get_text(cause, "kind"), "idle") == 0)
-        g_string_append(out, "idle in ");
-    append_for_slack(out, shown);
+    const char *site = json_get_text(cause, "site");
+    g_string_append_printf(out, "\n\u2022 %s ", format_change(json_get_int(cause, "delta_ns")).text);
+    append_for_slack(out, json_get_text(cause, "label"));
     if (site)
         append_for_slack(g_string_append(out, " at "), site);
 }

@@ -19,6 +19,7 @@ export interface LatestRow extends Judged {
   metric: string | null;
   series: string;
   message: string | null;
+  step_percent: number | null;
 }
 
 export interface LatestTable extends TableDocument<LatestRow> {

@@ -2,7 +2,7 @@
 import { Table } from "../../components/table";
 import type { TableProps } from "../../components/table/props";
 import type { LatestRow } from "./documents";
-import { Change, VerdictBadge } from "./verdict";
+import { Change, formatChange, VerdictBadge } from "./verdict";
 
 const FIGURES = ["case", "metric", "value", "unit", "baseline", "change_percent", "verdict"];
 
@@ -19,6 +19,7 @@ export function LatestValues({ more, ...props }: LatestProps) {
       widths={{ verdict: 150 }}
       cells={{
         change_percent: (row) => <Change of={row} />,
+        step_percent: (row) => formatChange(row.step_percent),
         verdict: (row) => <VerdictBadge of={row} />,
       }}
       {...props}
