@@ -3,10 +3,10 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, openAsBlob, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { basename, join, resolve } from "node:path";
+import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { binary } from "./cli.mjs";
 
-const BINARY = resolve(process.env.PERFDECK ?? "build/perfdeck");
 const LOG_TAIL_CHARACTERS = 200_000;
 
 /** Calls `probe` until it gives something truthy, and returns that. */
@@ -87,6 +87,13 @@ class Server {
     return eventually(state, "the index", timeoutMs);
   }
 
+  /** The value of a sample of /metrics, named with its labels. */
+  async metric(name) {
+    const { text } = succeeded(await this.request("/metrics"));
+    const line = text.split("\n").find((each) => each.startsWith(`${name} `));
+    return Number(line?.slice(name.length));
+  }
+
   /** Fails unless it exits cleanly, so that a sanitizer's report fails the test. */
   async stop() {
     this.child.kill("SIGTERM");
@@ -116,7 +123,7 @@ function succeeded(reply) {
  */
 export async function startServer({ args = [], env = {}, data, token, wrapper = [] } = {}) {
   const folder = data ?? mkdtempSync(join(tmpdir(), "perfdeck-data-"));
-  const serve = [BINARY, "serve", "--listen", "127.0.0.1:0", "--data", folder, ...args];
+  const serve = [binary, "serve", "--listen", "127.0.0.1:0", "--data", folder, ...args];
   const [program, ...rest] = [...wrapper, ...serve];
   const child = spawn(program, rest, { env: { ...process.env, ...env }, stdio: "pipe" });
   const server = new Server(child, folder, data === undefined, token);
@@ -127,5 +134,12 @@ export async function startServer({ args = [], env = {}, data, token, wrapper = 
     });
     server.exited.then(() => failed(new Error(`perfdeck serve did not start:\n${server.log}`)));
   });
+  return server;
+}
+
+/** A server that stops when the test `t` ends. */
+export async function serverFor(t, options) {
+  const server = await startServer(options);
+  t.after(() => server.stop());
   return server;
 }
