@@ -106,16 +106,18 @@ response *guard_origin(request *req, const credentials *sent)
     req->base_url = name && !options->public_url ? g_strconcat("http://", sent->host, NULL)
                                                  : g_strdup(options->base_url);
     if (is_cross_site_write(req, sent))
-        return respond_failure(MHD_HTTP_FORBIDDEN, "cross_site",
-                               "a page of another site may not change anything here; use perfdeck's "
-                               "own page or curl, and behind a proxy set --public-url");
+        return respond_failure(
+            MHD_HTTP_FORBIDDEN, "cross_site",
+            "a page of another site may not change anything here; use perfdeck's "
+            "own page or curl, and behind a proxy set --public-url");
     return NULL;
 }
 
 response *guard_access(const request *req)
 {
     route_access needed = req->route->access;
-    if (needed == ACCESS_OPEN || (needed == ACCESS_READ ? request_can_read : request_can_write)(req))
+    if (needed == ACCESS_OPEN ||
+        (needed == ACCESS_READ ? request_can_read : request_can_write)(req))
         return NULL;
     if (req->who.name)
         return respond_failure(MHD_HTTP_FORBIDDEN, "forbidden",

@@ -42,9 +42,9 @@ void metrics_free(metrics *m)
 void metrics_record(metrics *m, const request *req, unsigned status, int64_t received_bytes,
                     int64_t elapsed_us)
 {
-    g_autofree char *labels = g_strdup_printf("method=\"%s\",route=\"%s\"",
-                                              req->route ? req->route->method : "none",
-                                              req->route ? req->route->path : "none");
+    g_autofree char *labels =
+        g_strdup_printf("method=\"%s\",route=\"%s\"", req->route ? req->route->method : "none",
+                        req->route ? req->route->path : "none");
     g_autofree char *with_status = g_strdup_printf("%s,status=\"%u\"", labels, status);
     g_autoptr(GMutexLocker) held = g_mutex_locker_new(&m->lock);
     json_int_t earlier = json_integer_value(json_object_get(m->requests, with_status));
@@ -81,7 +81,8 @@ static void append_latency(void *labels, void *value, void *out)
 {
     const latency *l = value;
     for (size_t i = 0; i < G_N_ELEMENTS(bucket_seconds); i++) {
-        g_autofree char *bucket = g_strdup_printf("%s,le=\"%g\"", (char *)labels, bucket_seconds[i]);
+        g_autofree char *bucket =
+            g_strdup_printf("%s,le=\"%g\"", (char *)labels, bucket_seconds[i]);
         append_sample(out, LATENCY "_bucket", bucket, l->within[i]);
     }
     g_autofree char *last_bucket = g_strconcat(labels, ",le=\"+Inf\"", NULL);
@@ -103,7 +104,8 @@ static void append_requests(GString *out, http_server *server)
     g_hash_table_foreach(m->latencies, append_latency, out);
     append_single(out, "perfdeck_http_received_bytes_total", "Bytes of request bodies",
                   m->received_bytes);
-    append_single(out, "perfdeck_http_requests_in_flight", "Requests in progress", server->in_flight);
+    append_single(out, "perfdeck_http_requests_in_flight", "Requests in progress",
+                  server->in_flight);
 }
 
 static void append_analyses(GString *out, ingest *in)
@@ -123,10 +125,10 @@ static void append_analyses(GString *out, ingest *in)
 static bool append_store(GString *out, store *s, GError **err)
 {
     g_autoptr(db) d = store_read(s);
-    g_autoptr(statement) row = DB_QUERY(
-        d, "SELECT printf('status=\"%s\"', column1),"
-           " (SELECT count(*) FROM reports WHERE status = column1 AND NOT missing)"
-           " FROM (VALUES ('queued'), ('analysing'), ('ready'), ('failed'))");
+    g_autoptr(statement) row =
+        DB_QUERY(d, "SELECT printf('status=\"%s\"', column1),"
+                    " (SELECT count(*) FROM reports WHERE status = column1 AND NOT missing)"
+                    " FROM (VALUES ('queued'), ('analysing'), ('ready'), ('failed'))");
     append_heading(out, "perfdeck_reports", "gauge", "Reports in the catalogue");
     while (statement_next(row))
         append_sample(out, "perfdeck_reports", statement_text(row, 0), statement_real(row, 1));
@@ -150,7 +152,8 @@ static void append_process(GString *out)
                       g_ascii_strtod(strchr(pages, ' '), NULL) * (double)sysconf(_SC_PAGESIZE));
     g_auto(GStrv) descriptors = list_folder("/proc/self/fd", NULL);
     if (descriptors)
-        append_single(out, "process_open_fds", "Open files of the daemon", g_strv_length(descriptors));
+        append_single(out, "process_open_fds", "Open files of the daemon",
+                      g_strv_length(descriptors));
 }
 
 response *metrics_get(request *req, GError **err)

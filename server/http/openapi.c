@@ -26,8 +26,8 @@ static void add_query_parameters(json_t *described, const parameter *list)
     for (const parameter *p = list; p && p->name; p++) {
         g_autofree char *help = g_strdup_printf("%s (%s)", p->help, p->value ? p->value : "0|1");
         json_object_update_missing_new(
-            described, json_pack("{s:{s:s, s:s, s:s, s:o}}", p->name, "name", p->name, "in", "query",
-                                 "description", help, "schema", string_schema()));
+            described, json_pack("{s:{s:s, s:s, s:s, s:o}}", p->name, "name", p->name, "in",
+                                 "query", "description", help, "schema", string_schema()));
     }
 }
 
@@ -86,12 +86,11 @@ static json_t *responses_of(const route *row)
 {
     json_t *responses = json_pack("{s:{s:s}}", "default", "$ref", "#/components/responses/Failure");
     json_object_update_new(
-        responses,
-        row->body == BODY_UPLOAD
-            ? json_pack("{s:{s:s}, s:{s:s}, s:{s:s}}", "200", "description", "A repeat", "201",
-                        "description", "The new report's document", "202", "description",
-                        "Stored, and not yet analysed")
-            : json_pack("{s:{s:s}}", "2XX", "description", row->summary));
+        responses, row->body == BODY_UPLOAD
+                       ? json_pack("{s:{s:s}, s:{s:s}, s:{s:s}}", "200", "description", "A repeat",
+                                   "201", "description", "The new report's document", "202",
+                                   "description", "Stored, and not yet analysed")
+                       : json_pack("{s:{s:s}}", "2XX", "description", row->summary));
     return responses;
 }
 
@@ -106,10 +105,11 @@ static json_t *operation_of(const route *row)
         [ACCESS_WRITE] = "write", [ACCESS_READ] = "read", [ACCESS_OPEN] = "open"};
     g_autoptr(GString) description = g_string_new(access_notes[row->access]);
     json_t *described = parameters_of(row, description);
-    return json_pack("{s:s, s:s, s:s, s:o, s:o*, s:o, s:o*}", "summary", row->summary, "description",
-                     description->str, "x-access", access_names[row->access], "parameters",
-                     described, "requestBody", body_of(row), "responses", responses_of(row),
-                     "security", row->access == ACCESS_OPEN ? json_array() : NULL);
+    return json_pack("{s:s, s:s, s:s, s:o, s:o*, s:o, s:o*}", "summary", row->summary,
+                     "description", description->str, "x-access", access_names[row->access],
+                     "parameters", described, "requestBody", body_of(row), "responses",
+                     responses_of(row), "security",
+                     row->access == ACCESS_OPEN ? json_array() : NULL);
 }
 
 static json_t *all_paths(void)
@@ -139,8 +139,8 @@ static json_t *components(void)
 
 response *openapi_get(request *req, G_GNUC_UNUSED GError **err)
 {
-    return respond_document(json_pack(
-        "{s:s, s:{s:s, s:s}, s:[{s:s}], s:[{s:[]}], s:o, s:o}", "openapi", "3.0.3", "info", "title",
-        "perfdeck", "version", PERFDECK_VERSION, "servers", "url", req->base_url, "security",
-        "token", "paths", all_paths(), "components", components()));
+    return respond_document(json_pack("{s:s, s:{s:s, s:s}, s:[{s:s}], s:[{s:[]}], s:o, s:o}",
+                                      "openapi", "3.0.3", "info", "title", "perfdeck", "version",
+                                      PERFDECK_VERSION, "servers", "url", req->base_url, "security",
+                                      "token", "paths", all_paths(), "components", components()));
 }

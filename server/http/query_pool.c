@@ -13,7 +13,8 @@ struct query_pool {
     lru *replies;
 };
 
-/* Counted: the connection gives up at the deadline, while the handler runs on and fills the cache. */
+/* Counted: the connection gives up at the deadline, while the handler runs on and fills the cache.
+ */
 typedef struct query {
     request *req;
     char *cache_key; /* or NULL */
@@ -68,8 +69,8 @@ query_pool *query_pool_new(void)
 {
     query_pool *pool = g_new(query_pool, 1);
     pool->replies = lru_new(CACHE_BYTES, g_atomic_rc_box_acquire, (GDestroyNotify)response_free);
-    pool->threads = g_thread_pool_new(run_query, pool,
-                                      MAX(FEWEST_THREADS, (int)g_get_num_processors()), false, NULL);
+    pool->threads = g_thread_pool_new(
+        run_query, pool, MAX(FEWEST_THREADS, (int)g_get_num_processors()), false, NULL);
     return pool;
 }
 

@@ -158,7 +158,8 @@ response *respond_download(const request *req, const char *name, const char *con
     FILE *out = fdopen(fd, "w");
     bool written = write(out, context, err) &&
                    ((fflush(out) == 0 && !ferror(out)) || fail_errno(err, "preparing %s", name));
-    response *res = written ? respond_file(fcntl(fd, F_DUPFD_CLOEXEC, 0), name, content_type) : NULL;
+    response *res =
+        written ? respond_file(fcntl(fd, F_DUPFD_CLOEXEC, 0), name, content_type) : NULL;
     if (written && !res)
         fail_errno(err, "preparing %s", name);
     fclose(out);
@@ -171,7 +172,8 @@ response *respond_failure(unsigned status, const char *code, const char *format,
     va_start(arguments, format);
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    json_t *body = json_pack("{s:{s:s, s:o}}", "error", "code", code, "message", json_text(message));
+    json_t *body =
+        json_pack("{s:{s:s, s:o}}", "error", "code", code, "message", json_text(message));
     return response_status(respond_document(body), status);
 }
 

@@ -2,8 +2,8 @@
 #include "http_private.h"
 
 static const route *const groups[] = {
-    page_routes,    session_routes,     upload_routes, report_routes,
-    compare_routes, correlation_routes, gate_routes,   benchmark_routes,
+    page_routes,    session_routes,     upload_routes,    report_routes,
+    compare_routes, correlation_routes, gate_routes,      benchmark_routes,
     ranking_routes, bundle_routes,      operation_routes,
 };
 
@@ -107,6 +107,7 @@ response *route_request(request *req)
                                "to /upload/",
                                decoded);
     return response_header(respond_failure(MHD_HTTP_METHOD_NOT_ALLOWED, "method_not_allowed",
-                                           "%s takes %s, not %s", decoded, allowed->str, req->method),
+                                           "%s takes %s, not %s", decoded, allowed->str,
+                                           req->method),
                            MHD_HTTP_HEADER_ALLOW, allowed->str);
 }

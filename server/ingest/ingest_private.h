@@ -37,7 +37,8 @@ typedef struct run {
     bool kept;
 } run;
 
-/* The caller may do other work between these two, and must call the second if the first succeeds. */
+/* The caller may do other work between these two, and must call the second if the first succeeds.
+ */
 bool run_start(run *r, ingest *in, urgency how_soon, const GPtrArray *originals,
                const json_t *options, GError **err);
 bool run_finish(run *r, GError **err);

@@ -14,7 +14,8 @@ bool run_start(run *r, ingest *in, urgency how_soon, const GPtrArray *originals,
     g_autofree char *folder = store_path(in->store, AREA_DERIVED, r->result.derived);
     if (g_mkdir_with_parents(folder, 0700) != 0)
         return fail_errno(err, "making a folder for the report");
-    r->worker = worker_start(in->lanes[how_soon].workers, analyse_job(originals, options, folder), err);
+    r->worker =
+        worker_start(in->lanes[how_soon].workers, analyse_job(originals, options, folder), err);
     return r->worker != NULL;
 }
 

@@ -78,8 +78,8 @@ static void add_overview(json_t *document, db *d, const stored_report *r)
 {
     static const char *const lists[] = {"files",  "findings",    "hints", "warnings",
                                         "tables", "lead_tables", "views", "exports"};
-    g_autoptr(statement) row =
-        DB_QUERY(d, "SELECT notes, overview FROM report_texts WHERE report = ?", cell_int(r->number));
+    g_autoptr(statement) row = DB_QUERY(
+        d, "SELECT notes, overview FROM report_texts WHERE report = ?", cell_int(r->number));
     if (!statement_next(row))
         return;
     set_text(document, "notes", row, 0);
@@ -126,7 +126,8 @@ json_t *library_list(library *lib, const params *p, const char *base_url, GError
         " ORDER BY created_ms DESC, number DESC",
         filter);
     g_autoptr(db) d = store_read(library_store(lib));
-    g_autoptr(statement) row = DB_QUERY(d, page_sql, cell_int(count ? count : -1), cell_int(offset));
+    g_autoptr(statement) row =
+        DB_QUERY(d, page_sql, cell_int(count ? count : -1), cell_int(offset));
     json_t *reports = json_array();
     while (statement_next(row))
         json_array_append_new(reports, list_row(row, base_url));
@@ -138,10 +139,9 @@ json_t *library_list(library *lib, const params *p, const char *base_url, GError
 json_t *library_facets(library *lib, GError **err)
 {
     g_autoptr(db) d = store_read(library_store(lib));
-    json_t *projects =
-        DB_ROWS(d, "SELECT project AS name, count(*) AS count FROM reports"
-                   " WHERE project IS NOT NULL AND NOT missing GROUP BY 1"
-                   " ORDER BY max(created_ms) DESC LIMIT 1000");
+    json_t *projects = DB_ROWS(d, "SELECT project AS name, count(*) AS count FROM reports"
+                                  " WHERE project IS NOT NULL AND NOT missing GROUP BY 1"
+                                  " ORDER BY max(created_ms) DESC LIMIT 1000");
     json_t *kinds = DB_ROWS(d, "SELECT value AS name, sum(reports) AS count FROM"
                                " (SELECT kinds, count(*) AS reports FROM reports WHERE NOT missing"
                                "  GROUP BY 1), json_each(kinds) GROUP BY 1 ORDER BY 2 DESC");

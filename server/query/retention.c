@@ -40,7 +40,8 @@ static void *start(const service_context *context, GError **err)
         return NULL;
     keep.age_ms = (int64_t)(days * MS_PER_DAY);
     /* A bare number would be bytes, and one meant as gigabytes would expire everything. */
-    if (size && (!size_from_text(size, &keep.size_bytes) || g_ascii_isdigit(size[strlen(size) - 1]))) {
+    if (size &&
+        (!size_from_text(size, &keep.size_bytes) || g_ascii_isdigit(size[strlen(size) - 1]))) {
         fail(err, ERROR_USAGE, "--keep-size must be an amount with a unit, such as 500GB");
         return NULL;
     }

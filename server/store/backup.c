@@ -94,7 +94,8 @@ bool store_backup(store *s, const char *target, int64_t *report_count, GError **
     g_autofree char *parent = g_path_get_dirname(whole);
     g_auto(GStrv) present = list_folder(whole, NULL);
     if (present ? present[0] != NULL : access(whole, F_OK) == 0)
-        return fail(err, ERROR_CONFLICT, "%s is not empty; name a new folder for the backup", target);
+        return fail(err, ERROR_CONFLICT, "%s is not empty; name a new folder for the backup",
+                    target);
     /* Under its final name a backup is always complete. */
     g_autofree char *partial = g_strconcat(whole, ".partial-XXXXXX", NULL);
     if (g_mkdir_with_parents(parent, 0700) != 0 || !mkdtemp(partial))

@@ -50,7 +50,8 @@ static bool leaves_watched_folder(const original *file)
 int original_open(const original *file, GError **err)
 {
     if (leaves_watched_folder(file)) {
-        fail(err, ERROR_CONFLICT, "%s is behind a link, which perfdeck does not follow", file->name);
+        fail(err, ERROR_CONFLICT, "%s is behind a link, which perfdeck does not follow",
+             file->name);
         return -1;
     }
     /* O_NONBLOCK, lest a pipe that took the file's place should hold us for ever. */

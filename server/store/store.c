@@ -56,9 +56,10 @@ bool store_has_room(const store *s, int64_t size_bytes, GError **err)
     int64_t free_bytes = (int64_t)(disk.f_bavail * disk.f_frsize);
     if (free_bytes - CATALOGUE_ROOM_BYTES >= size_bytes)
         return true;
-    return fail(err, ERROR_NO_SPACE,
-                "the server's disk is full (%s free); delete reports, free space or set --keep-size",
-                format_bytes(free_bytes).text);
+    return fail(
+        err, ERROR_NO_SPACE,
+        "the server's disk is full (%s free); delete reports, free space or set --keep-size",
+        format_bytes(free_bytes).text);
 }
 
 static void take_reader_back(db *d, void *lender)

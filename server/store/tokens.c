@@ -69,8 +69,8 @@ bool tokens_revoke(store *s, const char *name, GError **err)
     int64_t revoked = DB_RUN(d, "DELETE FROM tokens WHERE name = ?", cell_text(name));
     if (!db_commit(d, err))
         return false;
-    return revoked > 0 ||
-           fail(err, ERROR_NOT_FOUND, "there is no token named %s; see `perfdeck token list`", name);
+    return revoked > 0 || fail(err, ERROR_NOT_FOUND,
+                               "there is no token named %s; see `perfdeck token list`", name);
 }
 
 table *tokens_list(store *s, GError **err)

@@ -161,7 +161,8 @@ GStrv store_due_to_expire(store *s, const retention *keep, GError **err)
     int64_t now_ms = g_get_real_time() / G_TIME_SPAN_MILLISECOND;
     g_auto(GStrv) ids = DB_TEXTS(
         d,
-        "WITH uploads AS (SELECT number, id, received_ms, " UPLOAD_BYTES_SQL " AS bytes FROM reports"
+        "WITH uploads AS (SELECT number, id, received_ms, " UPLOAD_BYTES_SQL
+        " AS bytes FROM reports"
         "  WHERE folder IS NULL AND NOT expired AND status IN ('ready', 'failed')"
         "  AND number NOT IN (SELECT report FROM holds)),"
         " oldest_first AS (SELECT *, total(bytes) OVER (ORDER BY received_ms, number) - bytes"

@@ -171,7 +171,10 @@ for (const [form, ending] of Object.entries({ keeps: "", strips: "/" })) {
     const cookie = (await server.request("/api/session", signIn)).headers.get("set-cookie");
     assert.match(cookie, /; Path=\/team\/perf\/;/);
     const headers = { origin, cookie: cookie.split(";")[0] };
-    const { json, headers: replied } = await server.request("/upload/t.json", { ...large, headers });
+    const { json, headers: replied } = await server.request("/upload/t.json", {
+      ...large,
+      headers,
+    });
     assert.equal(json.url, `${base}/#/reports/${json.id}`);
     assert.equal((await (await fetch(replied.get("location"), { headers })).json()).id, json.id);
   });

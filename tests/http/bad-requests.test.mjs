@@ -17,7 +17,8 @@ import {
 } from "../support/daemon.mjs";
 import { eventually, serverFor } from "../support/server.mjs";
 
-const putHead = (...fields) => `PUT /upload/t.json HTTP/1.1\nHost: localhost\n${fields.join("\n")}\n\n`;
+const putHead = (...fields) =>
+  `PUT /upload/t.json HTTP/1.1\nHost: localhost\n${fields.join("\n")}\n\n`;
 const pendingCount = (server) => readdirSync(join(server.data, "pending")).length;
 
 async function assertRefused(server, file, status, message) {
@@ -130,7 +131,7 @@ test("a worker that crashes or is killed fails that upload alone", async (t) => 
   const server = await serverFor(t, { args: endlessConverter() });
   const busyWorker = () => childrenOf(server.child.pid).find((pid) => childrenOf(pid).length > 0);
   const victims = [
-    [(worker) => childrenOf(worker)[0], "SIGABRT", /crashed/],
+    [(worker) => childrenOf(worker)[0], "SIGABRT", /run.nsys-rep: the analysis crashed/],
     [(worker) => childrenOf(worker)[0], "SIGKILL", /killed.*memory/],
   ];
   for (const [pick, signal, message] of victims) {
@@ -153,7 +154,7 @@ test("a worker that runs too long is ended", async (t) => {
 const sanitized = /lib[at]san/.test(execFileSync("ldd", [binary]));
 test("a worker that needs too much memory is ended", { skip: sanitized }, async (t) => {
   const server = await serverFor(t, { args: ["--max-worker-memory=64MB"] });
-  const name = (i) => `${i}${"k".repeat(20_000)}`;
-  await assertRefused(server, tinyFile({ launches: 3000, name }), 413, /--max-worker-memory/);
+  const name = (i) => `${i}${"k".repeat(10e6)}`;
+  await assertRefused(server, tinyFile({ launches: 4, name }), 413, /--max-worker-memory/);
   await assertStillWorks(server);
 });

@@ -18,7 +18,8 @@ function aged(root) {
   return root;
 }
 
-const put = (root, name, content) => renameSync(join(aged(scratch({ new: content })), "new"), join(root, name));
+const put = (root, name, content) =>
+  renameSync(join(aged(scratch({ new: content })), "new"), join(root, name));
 const rank = (number, more) => tinyTrace({ rank: number, ...more });
 const only = async (server) => {
   const reports = await listed(server);
@@ -49,7 +50,11 @@ const TRACE_FOLDERS = {
     ["bs8-rank0.json", "bs8-rank1.json"],
   ],
   stages: [
-    ["1770000000.5-TP-0-DECODE.json", "1770000000.5-TP-0-EXTEND.json", "1770000000.5-TP-1-DECODE.json"],
+    [
+      "1770000000.5-TP-0-DECODE.json",
+      "1770000000.5-TP-0-EXTEND.json",
+      "1770000000.5-TP-1-DECODE.json",
+    ],
     ["1770000090.1-TP-0-DECODE.json"],
   ],
   sizes: [["llama-tp1.json"], ["llama-tp2.json"]],
@@ -119,7 +124,10 @@ test("other kinds of file find their reports, and the rest is passed over", asyn
   );
   const [served] = await listed(server, { project: "served" });
   assert.equal(served.name, "served/run");
-  assert.equal((await server.request(`/api/reports/${served.id}`, { method: "DELETE" })).status, 409);
+  assert.equal(
+    (await server.request(`/api/reports/${served.id}`, { method: "DELETE" })).status,
+    409,
+  );
   assert.deepEqual(state(), before);
 });
 
@@ -152,7 +160,9 @@ test("a report keeps its id and notes as its files change, go and return", async
 
 test("a restart analyses only what changed meanwhile", async (t) => {
   const trace = tinyTrace();
-  const root = aged(scratch({ "same/t.json": trace, "edited/t.json": trace, "gone/t.json": trace }));
+  const root = aged(
+    scratch({ "same/t.json": trace, "edited/t.json": trace, "gone/t.json": trace }),
+  );
   const options = { args: [root], data: scratch() };
   const ids = async (server) => {
     await server.indexed();

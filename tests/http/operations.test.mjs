@@ -70,7 +70,7 @@ test("models that are cut short or gone are made again", async (t) => {
 test("new rules analyse reports again, and replace them only on success", async (t) => {
   const rules = (category) => [
     "--rules",
-    scratchFile("rules.tsv", `category\tany\n${category}\tmystery\n`),
+    scratchFile("rules.tsv", `category\tkeywords\n${category}\tmystery\n`),
   ];
   const { data, id } = await folderWithReport(tinyFile({ name: "mystery" }));
   const first = await startServer({ data, args: rules("attention") });
@@ -205,7 +205,8 @@ test("check names changed and stray files, and a folder that is no data folder",
 test("metrics count requests by route, and the API describes itself", async (t) => {
   const server = await serverFor(t);
   await server.upload(tinyFile());
-  const uploads = 'perfdeck_http_requests_total{method="PUT",route="/upload/{filename*}",status="201"}';
+  const uploads =
+    'perfdeck_http_requests_total{method="PUT",route="/upload/{filename*}",status="201"}';
   await eventually(async () => (await server.metric(uploads)) === 1);
   assert.equal(await server.metric('perfdeck_reports{status="ready"}'), 1);
   const { paths } = await server.get("/api/openapi.json");

@@ -10,7 +10,8 @@ typedef struct listener {
     bool loopback;
 } listener;
 
-/* `address` is HOST:PORT, :PORT for every address, or PORT for loopback. Port 0 picks a free one. */
+/* `address` is HOST:PORT, :PORT for every address, or PORT for loopback. Port 0 picks a free one.
+ */
 bool listener_open(listener *l, const char *address, GError **err);
 void listener_clear(listener *l);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(listener, listener_clear)

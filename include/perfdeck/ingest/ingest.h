@@ -10,7 +10,8 @@ typedef struct ingest ingest;
 /* Told of each analysis once it is committed. */
 typedef void (*ready_listener)(void *context, const char *id);
 
-/* At most `worker_count` uploads are analysed at once, and half as many reports in the background. */
+/* At most `worker_count` uploads are analysed at once, and half as many reports in the background.
+ */
 ingest *ingest_new(store *s, const settings *chosen, int worker_count, ready_listener listener,
                    void *context);
 
@@ -30,7 +31,8 @@ typedef enum urgency {
 /* Has the report analysed, unless its last analysis turns out to be up to date. */
 void ingest_queue(ingest *in, const char *id, urgency how_soon);
 
-/* Waits until the report is neither queued nor being analysed. False once `timeout_us` has passed. */
+/* Waits until the report is neither queued nor being analysed. False once `timeout_us` has passed.
+ */
 bool ingest_wait(ingest *in, const char *id, int64_t timeout_us);
 
 typedef struct ingest_counts {

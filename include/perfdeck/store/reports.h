@@ -75,7 +75,8 @@ typedef struct new_report {
 /* Adds a queued report, and returns its number. */
 int64_t reports_add(db *d, const new_report *r);
 
-/* Applies the members name, project, notes and labels of `edits`, which report_edits_check() took. */
+/* Applies the members name, project, notes and labels of `edits`, which report_edits_check() took.
+ */
 void reports_edit(db *d, int64_t number, const json_t *edits);
 bool report_edits_check(const json_t *edits, GError **err);
 extern const parameter report_edit_members[];

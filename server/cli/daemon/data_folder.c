@@ -41,7 +41,8 @@ static bool token_revoke(store *s, const invocation *call, GString *output, GErr
 static bool token_list(store *s, const invocation *call, GString *output, GError **err)
 {
     output_format format = FORMAT_TEXT;
-    g_autoptr(table) t = output_format_from(call->options, &format, err) ? tokens_list(s, err) : NULL;
+    g_autoptr(table) t =
+        output_format_from(call->options, &format, err) ? tokens_list(s, err) : NULL;
     if (t)
         render_table(t, format, output);
     return t != NULL;
@@ -67,7 +68,8 @@ static exit_status run_token(const invocation *call, GError **err)
         g_autoptr(GString) output = g_string_new(NULL);
         return finish(s && actions[i].run(s, call, output, err), output, err);
     }
-    fail(err, ERROR_USAGE, "say `token add NAME [--read-only]`, `token revoke NAME` or `token list`");
+    fail(err, ERROR_USAGE,
+         "say `token add NAME [--read-only]`, `token revoke NAME` or `token list`");
     return EXIT_BAD_INPUT;
 }
 

@@ -68,7 +68,8 @@ static bool prepare_tokens(store *s, const serve_options *o, GError **err)
         return tokens != NULL;
     g_autofree char *secret = tokens_add(s, FIRST_TOKEN, true, err);
     if (secret)
-        g_print("made the read-write token \"" FIRST_TOKEN "\", which is shown only now: %s\n", secret);
+        g_print("made the read-write token \"" FIRST_TOKEN "\", which is shown only now: %s\n",
+                secret);
     return secret != NULL;
 }
 
@@ -109,7 +110,8 @@ static void announce(const serve_options *o)
     if (o->public_url)
         g_print("its public address is %s/\n", o->base_url);
     g_print("upload with: curl %s-T trace.json.gz %s/upload/\n",
-            o->http.tokens_required ? "-H \"Authorization: Bearer $TOKEN\" " : "", o->http.base_url);
+            o->http.tokens_required ? "-H \"Authorization: Bearer $TOKEN\" " : "",
+            o->http.base_url);
 }
 
 /* Lets requests in progress finish, until the timeout or a second signal. */

@@ -15,8 +15,9 @@
 #define MOST_DEFAULT_WORKERS 8
 
 const parameter serve_parameters[] = {
-    {"listen", "HOST:PORT", "Where to listen (default " DEFAULT_ADDRESS "); beyond loopback, "
-                            "tokens are required"},
+    {"listen", "HOST:PORT",
+     "Where to listen (default " DEFAULT_ADDRESS "); beyond loopback, "
+     "tokens are required"},
     DATA_PARAMETER,
     {"folders", "DIR:DIR", "More folders to watch"},
     {"public_url", "URL", "The address that users see behind a proxy; tokens are then required"},

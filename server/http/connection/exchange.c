@@ -146,14 +146,15 @@ enum MHD_Result exchange_step(void *server, struct MHD_Connection *connection, c
 static void log_request(const exchange *x, unsigned status, int64_t elapsed_us)
 {
     char client[NI_MAXHOST] = "-";
-    getnameinfo(MHD_get_connection_info(x->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr,
-                sizeof(struct sockaddr_storage), client, sizeof client, NULL, 0, NI_NUMERICHOST);
+    getnameinfo(
+        MHD_get_connection_info(x->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr,
+        sizeof(struct sockaddr_storage), client, sizeof client, NULL, 0, NI_NUMERICHOST);
     g_autoptr(GDateTime) now = g_date_time_new_now_utc();
     g_autofree char *time = g_date_time_format(now, "%FT%TZ");
     const char *cause = x->res ? x->res->logged_cause : NULL;
     g_autofree char *fields = g_strdup_printf(
-        "%s %s %s %s %s %u in=%" G_GINT64_FORMAT " out=%" G_GINT64_FORMAT " %.1fms%s%s", time, client,
-        x->req->who.name ? x->req->who.name : "-", x->req->method, x->req->path, status,
+        "%s %s %s %s %s %u in=%" G_GINT64_FORMAT " out=%" G_GINT64_FORMAT " %.1fms%s%s", time,
+        client, x->req->who.name ? x->req->who.name : "-", x->req->method, x->req->path, status,
         x->received_bytes, x->res ? x->res->size_bytes : 0,
         (double)elapsed_us / G_TIME_SPAN_MILLISECOND, cause ? " " : "", cause ? cause : "");
     g_autofree char *valid = g_utf8_make_valid(fields, -1);

@@ -47,8 +47,10 @@ bool listener_open(listener *l, const char *address, GError **err)
     const char *colon = strrchr(address, ':');
     const char *port = colon ? colon + 1 : address;
     if (!g_ascii_string_to_unsigned(port, 10, 0, UINT16_MAX, NULL, NULL))
-        return fail(err, ERROR_USAGE, "--listen %s has no port; write HOST:PORT, such as "
-                    "127.0.0.1:7070", address);
+        return fail(err, ERROR_USAGE,
+                    "--listen %s has no port; write HOST:PORT, such as "
+                    "127.0.0.1:7070",
+                    address);
     g_autofree char *host = host_of(address, colon);
     struct addrinfo *found = NULL;
     int status = getaddrinfo(host, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);

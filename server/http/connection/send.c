@@ -1,4 +1,5 @@
-/* Puts responses on the wire, each with the headers that keep a browser from trusting it too far. */
+/* Puts responses on the wire, each with the headers that keep a browser from trusting it too far.
+ */
 #include "connection.h"
 
 #include <sys/socket.h>

@@ -1,4 +1,5 @@
-/* Deadlines for clients. A body must keep up a low average rate, and never stall for the timeout. */
+/* Deadlines for clients. A body must keep up a low average rate, and never stall for the timeout.
+ */
 #include "connection.h"
 
 #include <sys/socket.h>

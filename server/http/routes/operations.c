@@ -14,7 +14,8 @@ static response *index_get(request *req, GError **err)
 }
 
 const route operation_routes[] = {
-    {"GET", "/healthz", ACCESS_OPEN, .handler = health_get, .summary = "Whether the server is alive"},
+    {"GET", "/healthz", ACCESS_OPEN, .handler = health_get,
+     .summary = "Whether the server is alive"},
     {"GET", "/metrics", ACCESS_READ, .handler = metrics_get, .summary = "Metrics for Prometheus"},
     {"GET", "/api/index", ACCESS_READ, .handler = index_get,
      .summary = "How far the watched folders are read, and the files that could not be"},

@@ -6,8 +6,6 @@
 #include "perfdeck/render/exports.h"
 #include "perfdeck/store/reports.h"
 
-#pragma weak trace_scope_parameters
-
 static const char *id_of(const request *req)
 {
     return request_path_value(req, "id");

@@ -5,11 +5,10 @@
 
 static response *session_get(request *req, G_GNUC_UNUSED GError **err)
 {
-    return respond_json(json_pack("{s:b, s:b, s:o, s:b, s:b}", "tokens_required",
-                                  req->server->options.tokens_required, "signed_in",
-                                  req->who.name != NULL, "name", json_text(req->who.name),
-                                  "can_read", request_can_read(req), "can_write",
-                                  request_can_write(req)));
+    return respond_json(json_pack(
+        "{s:b, s:b, s:o, s:b, s:b}", "tokens_required", req->server->options.tokens_required,
+        "signed_in", req->who.name != NULL, "name", json_text(req->who.name), "can_read",
+        request_can_read(req), "can_write", request_can_write(req)));
 }
 
 static response *with_cookie(request *req, const char *secret, int64_t seconds)

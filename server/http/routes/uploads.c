@@ -11,10 +11,11 @@ static double milliseconds(int64_t us)
 static void add_timing(response *res, const upload_receipt *receipt)
 {
     const worker_usage *used = &receipt->usage;
-    g_autofree char *timing = g_strdup_printf(
-        "receive;dur=%.1f, worker;dur=%.1f, worker-cpu;dur=%.1f, worker-peak-bytes;desc=%" G_GINT64_FORMAT,
-        milliseconds(receipt->receive_us), milliseconds(used->wall_us), milliseconds(used->cpu_us),
-        used->peak_rss_bytes);
+    g_autofree char *timing =
+        g_strdup_printf("receive;dur=%.1f, worker;dur=%.1f, worker-cpu;dur=%.1f, "
+                        "worker-peak-bytes;desc=%" G_GINT64_FORMAT,
+                        milliseconds(receipt->receive_us), milliseconds(used->wall_us),
+                        milliseconds(used->cpu_us), used->peak_rss_bytes);
     response_header(res, "Server-Timing", timing);
 }
 
@@ -33,8 +34,8 @@ static response *upload_put(request *req, GError **err)
     if (receipt.outcome == UPLOAD_READY)
         add_timing(res, &receipt);
     g_autofree char *location = g_strdup_printf("%s/api/reports/%s", req->base_url, receipt.id);
-    return response_header(response_status(res, statuses[receipt.outcome]), MHD_HTTP_HEADER_LOCATION,
-                           location);
+    return response_header(response_status(res, statuses[receipt.outcome]),
+                           MHD_HTTP_HEADER_LOCATION, location);
 }
 
 const route upload_routes[] = {

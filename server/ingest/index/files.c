@@ -44,7 +44,8 @@ static GPtrArray *changed_files(store *s, const char *path, const listing *now)
     return changed;
 }
 
-/* Appends a verdict for each of `count` files. If the worker fails, halving finds the file to blame. */
+/* Appends a verdict for each of `count` files. If the worker fails, halving finds the file to
+ * blame. */
 static bool classify(worker_pool *classifiers, const char *path, indexed_file **files, size_t count,
                      json_t *verdicts, GError **err)
 {
@@ -63,7 +64,8 @@ static bool classify(worker_pool *classifiers, const char *path, indexed_file **
     if (error_kind_of(failure) == ERROR_BUSY)
         return fail(err, ERROR_BUSY, "%s", failure->message);
     if (count == 1)
-        return json_array_append_new(verdicts, json_pack("{s:s}", "problem", failure->message)) == 0;
+        return json_array_append_new(verdicts, json_pack("{s:s}", "problem", failure->message)) ==
+               0;
     size_t half = count / 2;
     return classify(classifiers, path, files, half, verdicts, err) &&
            classify(classifiers, path, files + half, count - half, verdicts, err);
@@ -71,9 +73,8 @@ static bool classify(worker_pool *classifiers, const char *path, indexed_file **
 
 static bool holds(db *d, const char *path, const char *condition)
 {
-    g_autofree char *sql =
-        g_strconcat("SELECT EXISTS (SELECT 1 FROM indexed_files WHERE folder = ? AND ", condition,
-                    ")", NULL);
+    g_autofree char *sql = g_strconcat(
+        "SELECT EXISTS (SELECT 1 FROM indexed_files WHERE folder = ? AND ", condition, ")", NULL);
     return DB_INT(d, sql, cell_text(path)) > 0;
 }
 
@@ -83,7 +84,8 @@ static void ungroup_relatives(db *d, const char *path)
     if (holds(d, path, "name = '" SERVER_ARGS_FILE "'"))
         DB_RUN(d, "UPDATE indexed_folders SET grouped = 0 WHERE parent = ?", cell_text(path));
     if (holds(d, path, "format = '" SOURCES_FORMAT "'"))
-        DB_RUN(d, "UPDATE indexed_folders SET grouped = 0 WHERE " BELOW_SQL("path"), cell_text(path));
+        DB_RUN(d, "UPDATE indexed_folders SET grouped = 0 WHERE " BELOW_SQL("path"),
+               cell_text(path));
     if (!holds(d, path, "(kind = 'functions' OR (kind = 'engine' AND companion))"))
         return;
     for (g_autofree char *above = g_path_get_dirname(path); strlen(above) > 1;
@@ -91,10 +93,11 @@ static void ungroup_relatives(db *d, const char *path)
         DB_RUN(d, "UPDATE indexed_folders SET grouped = 0 WHERE path = ?", cell_text(above));
 }
 
-static void write_verdicts(db *d, const char *path, const GPtrArray *changed, const json_t *verdicts)
+static void write_verdicts(db *d, const char *path, const GPtrArray *changed,
+                           const json_t *verdicts)
 {
-    g_autoptr(statement) insert =
-        DB_QUERY(d, "INSERT OR REPLACE INTO indexed_files VALUES (?, ?, ?, ?, 1, ?, ?, ?, ?, ?, ?)");
+    g_autoptr(statement) insert = DB_QUERY(
+        d, "INSERT OR REPLACE INTO indexed_files VALUES (?, ?, ?, ?, 1, ?, ?, ?, ?, ?, ?)");
     for (unsigned i = 0; i < changed->len; i++) {
         const indexed_file *file = changed->pdata[i];
         const json_t *verdict = json_array_get(verdicts, i);
@@ -137,10 +140,11 @@ bool record_listing(store *s, worker_pool *classifiers, const char *path, const 
     g_autofree char *parent = g_path_get_dirname(path);
     g_autoptr(db) d = store_write_lazily(s);
     ungroup_relatives(d, path); /* for the files that it had, and below for those that it has */
-    DB_RUN(d,
-           "INSERT INTO indexed_folders VALUES (?1, ?2, coalesce(?3, 0), 0, ?4) ON CONFLICT DO UPDATE"
-           " SET signature = excluded.signature, grouped = 0, problem = ?4",
-           cell_text(path), cell_text(parent), cell_int(now->signature), cell_text(now->problem));
+    DB_RUN(
+        d,
+        "INSERT INTO indexed_folders VALUES (?1, ?2, coalesce(?3, 0), 0, ?4) ON CONFLICT DO UPDATE"
+        " SET signature = excluded.signature, grouped = 0, problem = ?4",
+        cell_text(path), cell_text(parent), cell_int(now->signature), cell_text(now->problem));
     drop_or_unsettle_others(d, path, now);
     write_verdicts(d, path, changed, verdicts);
     ungroup_relatives(d, path);

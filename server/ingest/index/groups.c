@@ -166,7 +166,8 @@ static bool makes_report(const GPtrArray *group)
 GPtrArray *folder_groups(db *d, const char *path, GPtrArray *owned)
 {
     g_autoptr(GPtrArray) left = g_ptr_array_new();
-    g_autoptr(GPtrArray) candidates = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GPtrArray) candidates =
+        g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     grouping g = {d, path, owned, left, candidates};
     load_into(&g, left, "folder = ?1", path);
     group_traces(&g);

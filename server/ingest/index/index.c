@@ -50,8 +50,9 @@ static void find_roots(folder_index *index)
 {
     for (size_t i = 0; index->roots[i]; i++) {
         g_autoptr(GError) error = NULL;
-        char *now = g_file_test(index->roots[i], G_FILE_TEST_IS_DIR) ? realpath(index->roots[i], NULL)
-                                                                     : NULL;
+        char *now = g_file_test(index->roots[i], G_FILE_TEST_IS_DIR)
+                        ? realpath(index->roots[i], NULL)
+                        : NULL;
         if (index->resolved[i] && g_strcmp0(now, index->resolved[i]) != 0)
             tree_forget(&index->watched, index->resolved[i], &error);
         report_failure(&error);
@@ -233,8 +234,10 @@ void folder_index_stop(folder_index *index)
 
 #define PROBLEMS_SQL                                                                               \
     "SELECT path, problem AS reason FROM indexed_folders WHERE problem IS NOT NULL"                \
-    " UNION ALL SELECT folder || '/' || name, problem FROM indexed_files WHERE problem IS NOT NULL" \
-    " UNION ALL SELECT (SELECT path FROM originals WHERE report = number ORDER BY position), error" \
+    " UNION ALL SELECT folder || '/' || name, problem FROM indexed_files WHERE problem IS NOT "    \
+    "NULL"                                                                                         \
+    " UNION ALL SELECT (SELECT path FROM originals WHERE report = number ORDER BY position), "     \
+    "error"                                                                                        \
     "  FROM reports WHERE folder IS NOT NULL AND status = 'failed' AND NOT missing"
 
 json_t *folder_index_state(folder_index *index, GError **err)
@@ -250,10 +253,9 @@ json_t *folder_index_state(folder_index *index, GError **err)
            " AS reports_waiting, (SELECT count(*) FROM (" PROBLEMS_SQL ")) AS problem_count"
            " FROM reports WHERE folder IS NOT NULL AND NOT missing");
     busy |= json_get_int(json_array_get(counts, 0), "reports_waiting") > 0;
-    g_autoptr(json_t) state =
-        json_pack("{s:s, s:o, s:I, s:I}", "state", busy ? "indexing" : "idle", "roots", roots,
-                  "folders", (json_int_t)index->folder_count, "folders_waiting",
-                  (json_int_t)index->waiting_count);
+    g_autoptr(json_t) state = json_pack("{s:s, s:o, s:I, s:I}", "state", busy ? "indexing" : "idle",
+                                        "roots", roots, "folders", (json_int_t)index->folder_count,
+                                        "folders_waiting", (json_int_t)index->waiting_count);
     json_object_update(state, json_array_get(counts, 0));
     json_object_set_new(state, "problems",
                         DB_ROWS(d, PROBLEMS_SQL " ORDER BY 1 LIMIT ?", cell_int(PROBLEMS_SHOWN)));

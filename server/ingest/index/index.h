@@ -55,7 +55,8 @@ void load_files(db *d, const char *condition, const char *path, GPtrArray *files
 #define BELOW_SQL(column)                                                                          \
     "(" column " > rtrim(?1, '/') || '/' AND " column " < rtrim(?1, '/') || '0')"
 
-/* The groups of a folder that make reports. Each is an array of files, which `owned` keeps alive. */
+/* The groups of a folder that make reports. Each is an array of files, which `owned` keeps alive.
+ */
 GPtrArray *folder_groups(db *d, const char *path, GPtrArray *owned);
 
 /* Appends to `groups` the ranks and stages of each run among `traces`. */

@@ -112,8 +112,9 @@ static void read_entries(listing *out, DIR *folder, const char *path, GHashTable
 
 void listing_read(listing *out, const char *path, GHashTable *open_for_writing)
 {
-    *out = (listing){indexed_files_new(), g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                     .modified_ns = folder_modified_ns(path), .settled = true};
+    *out =
+        (listing){indexed_files_new(), g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                  .modified_ns = folder_modified_ns(path), .settled = true};
     int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     DIR *folder = fd >= 0 ? fdopendir(fd) : NULL;
     if (folder)

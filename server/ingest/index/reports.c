@@ -100,9 +100,9 @@ static void add_report(update *u, const GPtrArray *group, const GPtrArray *origi
     g_autofree char *name = default_name(u, originals);
     g_autofree char *project = default_project(u);
     g_autoptr(json_t) options = json_pack("{s:o}", ENGINE_OPTION_FOLDER, json_text(u->path));
-    int64_t number = reports_add(u->d, &(new_report){id, .folder = u->path, .name = name,
-                                                     .created_ms = newest_input_ms(group),
-                                                     .options = options});
+    int64_t number =
+        reports_add(u->d, &(new_report){id, .folder = u->path, .name = name,
+                                        .created_ms = newest_input_ms(group), .options = options});
     DB_RUN(u->d, "UPDATE reports SET project = ? WHERE number = ?", cell_text(project),
            cell_int(number));
     reports_set_originals(u->d, number, originals);
@@ -125,10 +125,11 @@ static void refresh_report(update *u, const char *id, const GPtrArray *group,
                            const GPtrArray *originals)
 {
     g_autofree char *name = default_name(u, originals);
-    bool touched = DB_RUN(u->d,
-                          "UPDATE reports SET missing = 0, name = iif(name = default_name, ?2, name),"
-                          " default_name = ?2 WHERE id = ?1 AND (missing OR default_name != ?2)",
-                          cell_text(id), cell_text(name)) > 0;
+    bool touched =
+        DB_RUN(u->d,
+               "UPDATE reports SET missing = 0, name = iif(name = default_name, ?2, name),"
+               " default_name = ?2 WHERE id = ?1 AND (missing OR default_name != ?2)",
+               cell_text(id), cell_text(name)) > 0;
     g_autoptr(stored_report) r = reports_find(u->d, id, NULL);
     if (!r)
         return;
@@ -149,7 +150,8 @@ static void refresh_report(update *u, const char *id, const GPtrArray *group,
 static const char *claim_report(update *u, const GPtrArray *originals)
 {
     for (unsigned i = 0; i < originals->len; i++) {
-        const char *id = g_hash_table_lookup(u->owners, ((const original *)originals->pdata[i])->path);
+        const char *id =
+            g_hash_table_lookup(u->owners, ((const original *)originals->pdata[i])->path);
         if (id && g_hash_table_remove(u->unclaimed, id))
             return id;
     }
@@ -173,7 +175,8 @@ static void load_owners(update *u)
 
 static void hide_report(void *id, G_GNUC_UNUSED void *value, void *d)
 {
-    DB_RUN(d, "UPDATE reports SET missing = unixepoch() WHERE id = ? AND NOT missing", cell_text(id));
+    DB_RUN(d, "UPDATE reports SET missing = unixepoch() WHERE id = ? AND NOT missing",
+           cell_text(id));
 }
 
 void update_reports(db *d, const store *s, const char *root, const char *path, GPtrArray *due_ids)
@@ -204,11 +207,13 @@ bool release_missing_reports(store *s, GError **err)
 {
     cell before = cell_int(g_get_real_time() / G_USEC_PER_SEC - MISSING_MODELS_KEPT_S);
     g_autoptr(db) reader = store_read(s);
-    g_auto(GStrv) names = DB_TEXTS(reader, "SELECT derived FROM reports WHERE " LONG_MISSING_SQL, before);
+    g_auto(GStrv) names =
+        DB_TEXTS(reader, "SELECT derived FROM reports WHERE " LONG_MISSING_SQL, before);
     if (!names[0])
         return db_ok(reader, err);
     g_autoptr(db) d = store_write_lazily(s);
-    DB_RUN(d, "UPDATE reports SET derived = NULL, analysed_with = NULL WHERE " LONG_MISSING_SQL, before);
+    DB_RUN(d, "UPDATE reports SET derived = NULL, analysed_with = NULL WHERE " LONG_MISSING_SQL,
+           before);
     if (!db_commit(d, err))
         return false;
     for (char **name = names; *name; name++)

@@ -28,11 +28,13 @@ static const char *const pattern_sources[PATTERN_COUNT] = {
     [TP_WORD] = "(?<![a-z])tp\\d+",
     [TP_ZERO] = "(?<![a-z])tp0+(?!\\d)",
     /* The reports that `nsys stats` writes of one capture count as its stages. */
-    [STAGE_WORD] = "(?<![a-z])(prefill|decode|extend)(?![a-z])|_(cuda|nvtx|osrt)_[a-z_]*(sum|trace)$",
+    [STAGE_WORD] =
+        "(?<![a-z])(prefill|decode|extend)(?![a-z])|_(cuda|nvtx|osrt)_[a-z_]*(sum|trace)$",
     [TIME_STAMP] = "(?<!\\d)[12]\\d{9}",
     [ANY_NUMBER] = "\\d+",
     [LONG_NUMBER] = "\\d{4,}",
-    /* PyTorch's trace handler writes HOST_PID.TIME.pt.trace.json, and hosts may be called anything. */
+    /* PyTorch's trace handler writes HOST_PID.TIME.pt.trace.json, and hosts may be called anything.
+     */
     [HANDLER_NAME] = "^.*_\\d+\\.\\d{10,}\\.pt\\.trace$",
 };
 
@@ -54,7 +56,8 @@ static GRegex *regex_of(pattern which)
 {
     static GRegex *compiled[PATTERN_COUNT];
     if (g_once_init_enter(&compiled[which]))
-        g_once_init_leave(&compiled[which], g_regex_new(pattern_sources[which], G_REGEX_RAW, 0, NULL));
+        g_once_init_leave(&compiled[which],
+                          g_regex_new(pattern_sources[which], G_REGEX_RAW, 0, NULL));
     return compiled[which];
 }
 
@@ -94,7 +97,8 @@ static void blank_out_final_rank(GString *name, int64_t rank)
 
 static trace_name split_name(const indexed_file *file, bool tp_is_rank)
 {
-    trace_name name = {stem_of(file->name), .rank = g_string_new(NULL), .stage = g_string_new(NULL)};
+    trace_name name = {stem_of(file->name), .rank = g_string_new(NULL),
+                       .stage = g_string_new(NULL)};
     name.run = g_string_new(name.stem);
     blank_out(name.run, RANK_WORD, name.rank);
     if (tp_is_rank)
@@ -217,7 +221,8 @@ static bool is_second_copy(const indexed_file *file, GHashTable *originals)
     return g_hash_table_contains(originals, stem + strlen("merged-"));
 }
 
-/* What is_second_copy() looks for: the stems of exports, and the ids that ranks' names start with. */
+/* What is_second_copy() looks for: the stems of exports, and the ids that ranks' names start with.
+ */
 static GHashTable *first_copies(const GPtrArray *traces)
 {
     GHashTable *names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

@@ -21,11 +21,11 @@ bool folder_is_restless(const folder *f);
 typedef struct tree {
     store *store;
     worker_pool *classifiers;
-    int inotify;          /* or -1 */
-    GHashTable *folders;  /* by path */
-    GHashTable *watches;  /* folders by inotify's watch */
-    GQueue news;          /* the paths of folders that are new or have changed */
-    GHashTable *delayed;  /* a set of folders to look at again shortly */
+    int inotify;            /* or -1 */
+    GHashTable *folders;    /* by path */
+    GHashTable *watches;    /* folders by inotify's watch */
+    GQueue news;            /* the paths of folders that are new or have changed */
+    GHashTable *delayed;    /* a set of folders to look at again shortly */
     int64_t listing_cpu_us; /* spent on listings so far */
     bool events_lost;
 } tree;

@@ -74,7 +74,8 @@ static bool read_labels(json_t *labels, const params *p, GError **err)
         *colon = '\0';
         const char *earlier = json_get_text(labels, *label);
         if (earlier && !g_str_equal(earlier, colon + 1))
-            return fail(err, ERROR_USAGE, "the label %s is given twice; a key has one value", *label);
+            return fail(err, ERROR_USAGE, "the label %s is given twice; a key has one value",
+                        *label);
         json_object_set_new(labels, *label, json_text(colon + 1));
     }
     return true;
@@ -122,10 +123,10 @@ char *description_key(const description *d, const GPtrArray *originals)
         json_object_set_new(files, file->name,
                             json_pack("[s, b]", file->fingerprint, file->role == ROLE_MAPPING));
     }
-    g_autoptr(json_t) everything = json_pack(
-        "[o, O?, O?, O, O, o]", files, json_object_get(d->edits, "name"),
-        json_object_get(d->edits, "project"), json_object_get(d->edits, "labels"), d->options,
-        json_int_or_null(d->time_ms));
+    g_autoptr(json_t) everything =
+        json_pack("[o, O?, O?, O, O, o]", files, json_object_get(d->edits, "name"),
+                  json_object_get(d->edits, "project"), json_object_get(d->edits, "labels"),
+                  d->options, json_int_or_null(d->time_ms));
     g_autoptr(GString) bytes = g_string_new(NULL);
     json_append(bytes, everything, JSON_COMPACT | JSON_SORT_KEYS);
     return fingerprint_text(XXH3_128bits(bytes->str, bytes->len));

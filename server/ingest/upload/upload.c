@@ -90,7 +90,8 @@ static bool close_files(upload *u, GError **err)
 
 static stored_report *find_same(db *d, const upload *u)
 {
-    g_autofree char *id = DB_TEXT(d, "SELECT id FROM reports WHERE upload_key = ?", cell_text(u->key));
+    g_autofree char *id =
+        DB_TEXT(d, "SELECT id FROM reports WHERE upload_key = ?", cell_text(u->key));
     return id ? reports_find(d, id, NULL) : NULL;
 }
 
@@ -114,13 +115,13 @@ static int64_t add_report(db *d, const upload *u)
     g_autofree char *shared = shared_name(u->files.originals);
     bool time_given = described->time_ms != UNKNOWN;
     int64_t now_ms = g_get_real_time() / G_TIME_SPAN_MILLISECOND;
-    int64_t number =
-        reports_add(d, &(new_report){.id = u->files.id,
-                                     .upload_key = u->key,
-                                     .name = shared ? shared : first_input(u->files.originals)->name,
-                                     .created_ms = time_given ? described->time_ms : now_ms,
-                                     .time_given = time_given,
-                                     .options = described->options});
+    int64_t number = reports_add(
+        d, &(new_report){.id = u->files.id,
+                         .upload_key = u->key,
+                         .name = shared ? shared : first_input(u->files.originals)->name,
+                         .created_ms = time_given ? described->time_ms : now_ms,
+                         .time_given = time_given,
+                         .options = described->options});
     reports_edit(d, number, described->edits);
     return number;
 }
@@ -151,7 +152,8 @@ static bool commit(upload *u, const run *analysis, upload_receipt *receipt, GErr
 static bool analyse_and_commit(upload *u, upload_receipt *receipt, GError **err)
 {
     g_auto(run) analysis = {0};
-    if (!run_start(&analysis, u->in, URGENCY_AWAITED, u->files.originals, u->described.options, err) ||
+    if (!run_start(&analysis, u->in, URGENCY_AWAITED, u->files.originals, u->described.options,
+                   err) ||
         !spool_sync(&u->files, err) || !run_finish(&analysis, err))
         return false;
     bool committed = commit(u, &analysis, receipt, err);

@@ -9,12 +9,13 @@ json_t *analyse_job(const GPtrArray *originals, const json_t *options, const cha
     json_t *sources = json_array();
     for (unsigned i = 0; i < originals->len; i++) {
         const original *file = originals->pdata[i];
-        json_array_append_new(sources, json_pack("{s:o, s:o, s:b}", "path", path_to_json(file->path),
-                                                 "name", json_text(file->name), "is_mapping",
-                                                 file->role == ROLE_MAPPING));
+        json_array_append_new(
+            sources, json_pack("{s:o, s:o, s:b}", "path", path_to_json(file->path), "name",
+                               json_text(file->name), "is_mapping", file->role == ROLE_MAPPING));
     }
-    return json_pack("{s:s, s:o, s:o?, s:o}", "task", "analyse", "sources", sources, "options",
-                     json_deep_copy(options), "folder", path_to_json(folder));
+    return json_pack("{s:s, s:s?, s:o, s:o?, s:o}", "task", "analyse", "subject",
+                     json_get_text(json_array_get(sources, 0), "name"), "sources", sources,
+                     "options", json_deep_copy(options), "folder", path_to_json(folder));
 }
 
 static report *import_sources(const json_t *job, const settings *s, GError **err)

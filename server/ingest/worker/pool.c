@@ -1,4 +1,5 @@
-/* The daemon's side of its workers: starts them when needed, and lends each to one job at a time. */
+/* The daemon's side of its workers: starts them when needed, and lends each to one job at a time.
+ */
 #include "tasks.h"
 
 #include "perfdeck/base/files.h"
@@ -50,10 +51,10 @@ static bool spawn(worker *w, GError **err)
         g_environ_setenv(settings_environment(w->pool->settings), "TMPDIR", w->scratch, true);
     /* This path stays our own binary even when an upgrade has replaced the file. */
     const char *arguments[] = {"/proc/self/exe", "perfdeck", "worker", NULL};
-    bool spawned = g_spawn_async_with_fds(
-        NULL, (char **)arguments, environment,
-        G_SPAWN_FILE_AND_ARGV_ZERO | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL, NULL,
-        NULL, &w->process, ends[1], -1, -1, err);
+    bool spawned = g_spawn_async_with_fds(NULL, (char **)arguments, environment,
+                                          G_SPAWN_FILE_AND_ARGV_ZERO | G_SPAWN_DO_NOT_REAP_CHILD |
+                                              G_SPAWN_STDOUT_TO_DEV_NULL,
+                                          NULL, NULL, &w->process, ends[1], -1, -1, err);
     close(ends[1]);
     if (spawned)
         w->socket = ends[0];
@@ -161,8 +162,9 @@ json_t *worker_finish(worker *w, worker_usage *usage, GError **err)
 {
     g_autoptr(json_t) reply = receive_line(w->socket);
     if (usage)
-        *usage = (worker_usage){g_get_monotonic_time() - w->started_us,
-                                json_get_int(reply, "cpu_us"), json_get_int(reply, "peak_rss_bytes")};
+        *usage =
+            (worker_usage){g_get_monotonic_time() - w->started_us, json_get_int(reply, "cpu_us"),
+                           json_get_int(reply, "peak_rss_bytes")};
     g_autoptr(GMutexLocker) held = g_mutex_locker_new(&w->pool->lock);
     if (!reply) {
         retire(w);

@@ -29,13 +29,6 @@ static json_t *failure_reply(const GError *error)
                      json_text(error->message));
 }
 
-static json_t *limit_reply(const settings *s, limit which)
-{
-    g_autoptr(GError) error = NULL;
-    settings_allow(s, which, s->limits[which] + 1, &error);
-    return failure_reply(error);
-}
-
 static int64_t microseconds(struct timeval time)
 {
     return time.tv_sec * G_USEC_PER_SEC + time.tv_usec;
@@ -127,24 +120,24 @@ static ending collect_reply(int reply_fd, int64_t seconds, GString *reply)
     return ENDED_WITH_REPLY;
 }
 
-static json_t *crash_reply(const settings *s, int status)
+static bool explain_ending(ending end, int status, const settings *s, GError **err)
 {
+    if (end == ENDED_OUT_OF_TIME)
+        return settings_allow(s, LIMIT_WORKER_SECONDS, INT64_MAX, err);
     if (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_OUT_OF_MEMORY)
-        return limit_reply(s, LIMIT_WORKER_MEMORY_BYTES);
-    g_autoptr(GError) error = NULL;
+        return settings_allow(s, LIMIT_WORKER_MEMORY_BYTES, INT64_MAX, err);
     if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL)
-        fail(&error, ERROR_SYSTEM,
-             "the analysis was killed, most likely because the machine ran out of memory; give it "
-             "more, or lower --workers");
-    else
-        fail(&error, ERROR_SYSTEM,
-             "the analysis crashed (%s); this is a fault of perfdeck, so please report it with "
-             "the file",
-             WIFSIGNALED(status) ? g_strsignal(WTERMSIG(status)) : "an unexpected exit");
-    return failure_reply(error);
+        return fail(err, ERROR_SYSTEM,
+                    "the analysis was killed, most likely because the machine ran out of memory; "
+                    "give it more, or lower --workers");
+    return fail(err, ERROR_SYSTEM,
+                "the analysis crashed (%s); this is a fault of perfdeck, so please report it with "
+                "the file",
+                WIFSIGNALED(status) ? g_strsignal(WTERMSIG(status)) : "an unexpected exit");
 }
 
-static void watch_fork(pid_t child, int reply_fd, const settings *s)
+/* Passes the fork's reply on, or fails if there is none. */
+static bool watch_fork(pid_t child, int reply_fd, const settings *s, GError **err)
 {
     g_autoptr(GString) reply = g_string_new(NULL);
     ending end = collect_reply(reply_fd, s->limits[LIMIT_WORKER_SECONDS], reply);
@@ -156,12 +149,11 @@ static void watch_fork(pid_t child, int reply_fd, const settings *s)
         kill(-child, SIGKILL);
     int status = 0;
     waitpid(child, &status, 0);
-    if (end == ENDED_OUT_OF_TIME)
-        send_line(DAEMON_FD, limit_reply(s, LIMIT_WORKER_SECONDS), NULL);
-    else if (!sent_early && (end != ENDED_WITH_REPLY || status != 0))
-        send_line(DAEMON_FD, crash_reply(s, status), NULL);
-    else if (!sent_early)
-        write_all(DAEMON_FD, reply->str, reply->len, "a reply", NULL);
+    if (sent_early)
+        return true;
+    if (end == ENDED_WITH_REPLY && status == 0)
+        return write_all(DAEMON_FD, reply->str, reply->len, "a reply", err);
+    return explain_ending(end, status, s, err);
 }
 
 static bool run_job(const json_t *job, const settings *s, GError **err)
@@ -176,12 +168,11 @@ static bool run_job(const json_t *job, const settings *s, GError **err)
     }
     bool started = child > 0 || fail_errno(err, "starting an analysis");
     close(ends[1]);
-    if (started) {
+    if (started)
         setpgid(child, child);
-        watch_fork(child, ends[0], s);
-    }
+    bool answered = started && watch_fork(child, ends[0], s, err);
     close(ends[0]);
-    return started;
+    return answered;
 }
 
 void worker_serve(const settings *s)
@@ -196,7 +187,10 @@ void worker_serve(const settings *s)
         g_autoptr(GError) error = NULL;
         if (!job)
             return;
-        if (!run_job(job, s, &error))
-            send_line(DAEMON_FD, failure_reply(error), NULL);
+        if (run_job(job, s, &error))
+            continue;
+        if (json_get_text(job, "subject"))
+            g_prefix_error(&error, "%s: ", json_get_text(job, "subject"));
+        send_line(DAEMON_FD, failure_reply(error), NULL);
     }
 }
