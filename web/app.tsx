@@ -38,7 +38,10 @@ function Screen({ section, id }: { section: string; id?: string }) {
 }
 
 function Navigation({ section }: { section: string }) {
-  if (embeddedPage) return <span class="muted top-bar-links">Exported copy</span>;
+  if (embeddedPage)
+    return (
+      <span class="muted top-bar-links">Exported copy, without the views that need a server</span>
+    );
   return (
     <nav class="top-bar-links" aria-label="Main">
       {SECTIONS.map(({ path, title }) => (

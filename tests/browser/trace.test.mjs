@@ -31,7 +31,7 @@ test("every tab leads with a sentence, and fits a phone", () =>
       const sentences = {
         Overview: /GPU/,
         Kernels: /takes \d+\.\d% of the GPU time/,
-        Steps: /The longest of 8 steps/,
+        Steps: /The longest step is step [01], at \d/,
         "Idle and launches": /idle for \d/,
         Opportunities: /known fusion/,
         Operators: /launches the most GPU work, \d/,

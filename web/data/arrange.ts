@@ -22,7 +22,7 @@ function sortRows(rows: Row[], sort: string): Row[] {
   if (!sort) return rows;
   const direction = sort.startsWith("-") ? -1 : 1;
   const key = sort.replace(/^-/, "");
-  return rows.toSorted((first, second) => {
+  return [...rows].sort((first, second) => {
     const [a, b] = [sortValue(first[key]), sortValue(second[key])];
     if (a === null || b === null) return Number(a === null) - Number(b === null);
     if (typeof a === "string")

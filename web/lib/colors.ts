@@ -24,7 +24,7 @@ const CATEGORIES = new Map([
   ["elementwise", GREEN],
   ["norm", TEAL],
   ["moe", PURPLE],
-  ["conv", "#8a9cf0"],
+  ["conv", "#b79cf2"],
   ["activation", LIME],
   ["softmax", PINK],
   ["quantize", BROWN],

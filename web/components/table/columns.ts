@@ -17,6 +17,9 @@ const WIDEST = 480;
 const CLIPPED_TEXT = 130;
 const CLIPPED_NAME = 220;
 
+/** There the first figures must fit beside a row's name. */
+const isPhone = () => matchMedia("(max-width: 600px)").matches;
+
 const NAMING_KEYS = ["short_name", "name", "pattern"];
 
 const sampleOf = (rows: Row[]) => [...rows.slice(0, SAMPLED_ROWS), ...rows.slice(-1)];
@@ -45,7 +48,8 @@ export function splitColumns(
   const wanted = chosen
     ? chosen.flatMap((key) => offered.filter((column) => column.key === key))
     : offered.filter((column) => !column.detail && !(hasShortName && column.key === "name"));
-  const first = wanted.filter(({ key }) => !blank.includes(key) || key in cells);
+  const spare = isPhone() ? [...blank, "category"] : blank;
+  const first = wanted.filter(({ key }) => !spare.includes(key) || key in cells);
   return [first, offered.filter((column) => !first.includes(column))];
 }
 
@@ -108,7 +112,7 @@ export function gridTemplate(columns: Column[], rows: Row[], widths: TableProps[
   const name = nameColumn(columns);
   const tracks = columns.map((column) => {
     const natural = widths[column.key] ?? Math.min(naturalWidth(column, sample), WIDEST);
-    const clipped = column === name ? CLIPPED_NAME : CLIPPED_TEXT;
+    const clipped = column === name && !isPhone() ? CLIPPED_NAME : CLIPPED_TEXT;
     const least = isText(column) && !widths[column.key] ? Math.min(natural, clipped) : natural;
     return { least, natural, stretches: least < natural };
   });

@@ -31,9 +31,12 @@ export function kernelLink({ report, scope }: TabProps, { name }: Row): string |
 const filteredKernels = ({ report }: TabProps, filter: unknown) =>
   reportHref(report.id, { tab: "kernels", "kernels.q": String(filter) });
 
-export function useCategories(tab: TabProps): Part[] | undefined {
-  const rows = useTable<KernelRow>(tab, "kernels", { by: "category" }).data?.rows;
-  return rows?.map(({ category, total_ns: value }) => ({
+export function useCategories(tab: TabProps): KernelRow[] | undefined {
+  return useTable<KernelRow>(tab, "kernels", { by: "category" }).data?.rows;
+}
+
+export function categoryParts(tab: TabProps, categories: KernelRow[]): Part[] {
+  return categories.map(({ category, total_ns: value }) => ({
     label: category,
     value,
     color: categoryColor(category),
@@ -57,7 +60,7 @@ function Headline(tab: TabProps) {
 }
 
 function Kernels(tab: TabProps) {
-  const categories = useCategories(tab);
+  const parts = categoryParts(tab, useCategories(tab) ?? []);
   const [by] = useParam("kernels.by");
   function rowHref(row: Row) {
     if (!by || by === "name") return kernelLink(tab, row);
@@ -68,9 +71,7 @@ function Kernels(tab: TabProps) {
   return (
     <>
       <Headline {...tab} />
-      {Boolean(categories?.length) && (
-        <StackedBar parts={categories ?? []} format={formatDuration} />
-      )}
+      {parts.length > 0 && <StackedBar parts={parts} format={formatDuration} />}
       <GroupedTable
         {...tab}
         spec={{ name: "kernels", title: "Kernels", groupings: GROUPINGS, rowHref, cells }}

@@ -17,11 +17,12 @@ import { Hints } from "../report/messages";
 import type { ReportTab, TabProps } from "../report/tab";
 import { hasGpuWork, type KernelRow } from "./details";
 import { partsOfSpan, useDeviceTime, type DeviceTime } from "./device-time";
-import { kernelLink, useCategories } from "./kernels";
+import { categoryParts, kernelLink, useCategories } from "./kernels";
 import { StepsPanel } from "./steps";
-import { sumOf, useTable } from "./tables";
+import { sumOf } from "./tables";
 
 const TOP_ROWS = 10;
+const FINDINGS_THAT_FILL_A_COLUMN = 3;
 const TOP_KERNEL_COLUMNS = [
   "short_name",
   "category",
@@ -52,9 +53,14 @@ function TimeCards({ time }: { time: DeviceTime }) {
   );
 }
 
-function Figures({ time, ...tab }: TabProps & { time?: DeviceTime }) {
-  const rows = useTable<KernelRow>(tab, "kernels", { by: "category" }).data?.rows;
-  if (!rows?.length) return null;
+interface TimeProps {
+  tab: TabProps;
+  time?: DeviceTime;
+  categories: KernelRow[];
+}
+
+function Figures({ tab, time, categories: rows }: TimeProps) {
+  if (rows.length === 0) return null;
   const isTrace = tab.report.tables.includes("breakdown");
   const gpuNs = sumOf(rows, (row) => row.total_ns);
   const launches = sumOf(rows, (row) => row.launches);
@@ -77,9 +83,7 @@ function Figures({ time, ...tab }: TabProps & { time?: DeviceTime }) {
   );
 }
 
-function WhereTimeWent({ time, ...tab }: TabProps & { time?: DeviceTime }) {
-  const categories = useCategories(tab);
-  if (!categories) return null;
+function WhereTimeWent({ tab, time, categories }: TimeProps) {
   return (
     <Panel title="Where the time went">
       {categories.length === 0 && <Empty title="No GPU work in this scope" />}
@@ -87,7 +91,7 @@ function WhereTimeWent({ time, ...tab }: TabProps & { time?: DeviceTime }) {
       {categories.length > 0 && (
         <>
           <h3 class="muted">GPU time by category</h3>
-          <BarList parts={categories} format={formatDuration} />
+          <BarList parts={categoryParts(tab, categories)} format={formatDuration} />
         </>
       )}
     </Panel>
@@ -120,11 +124,17 @@ function TopRows(tab: TabProps) {
 function Overview(tab: TabProps) {
   const { report, scope } = tab;
   const time = useDeviceTime(tab);
+  const categories = useCategories(tab);
   const isNarrowed = Object.keys(scope).length > 0;
   const count = formatPlural(report.findings.length, "finding");
+  const findings = report.findings.length > 0 && (
+    <Panel title="What to look at" about={isNarrowed ? `${count} in the whole report` : count}>
+      <FindingList report={report} />
+    </Panel>
+  );
   const pictures = (
     <>
-      {hasGpuWork(report) && <WhereTimeWent {...tab} time={time} />}
+      {hasGpuWork(report) && categories && <WhereTimeWent {...{ tab, time, categories }} />}
       <StepsPanel {...tab} />
     </>
   );
@@ -134,17 +144,15 @@ function Overview(tab: TabProps) {
         {isNarrowed && <span class="muted">Whole report: </span>}
         {report.headline}
       </p>
-      <Figures {...tab} time={time} />
-      {report.findings.length === 0 ? (
-        <div class="columns">{pictures}</div>
+      {categories && <Figures {...{ tab, time, categories }} />}
+      {report.findings.length < FINDINGS_THAT_FILL_A_COLUMN ? (
+        <>
+          {findings}
+          <div class="columns">{pictures}</div>
+        </>
       ) : (
         <div class="columns">
-          <Panel
-            title="What to look at"
-            about={isNarrowed ? `${count} in the whole report` : count}
-          >
-            <FindingList report={report} />
-          </Panel>
+          {findings}
           <div class="stack fill">{pictures}</div>
         </div>
       )}

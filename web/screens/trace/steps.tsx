@@ -11,7 +11,7 @@ import type { ReportTab, TabProps } from "../report/tab";
 import type { StepRow } from "./details";
 import { GroupedTable, useTable } from "./tables";
 
-const MOST_STEPS_DRAWN = 5000;
+const MOST_STEPS_DRAWN = { overview: 500, tab: 5000 };
 const CHART_HEIGHT = 150;
 
 /** One row for each step number, in order: that of the rank which took longest. */
@@ -21,8 +21,8 @@ function slowestRanks(rows: StepRow[]): StepRow[] {
   return [...slowest.values()].sort((a, b) => a.step - b.step);
 }
 
-function useSteps(tab: TabProps) {
-  const table = useTable<StepRow>(tab, "steps", { limit: MOST_STEPS_DRAWN }).data;
+function useSteps(tab: TabProps, limit: number) {
+  const table = useTable<StepRow>(tab, "steps", { limit }).data;
   const rows = table?.rows ?? [];
   const steps = slowestRanks(rows);
   const notes = [
@@ -65,7 +65,7 @@ function StepsChart({ steps }: { steps: StepRow[] }) {
 }
 
 export function StepsPanel(tab: TabProps) {
-  const { steps, about } = useSteps(tab);
+  const { steps, about } = useSteps(tab, MOST_STEPS_DRAWN.overview);
   if (steps.length < 2) return null;
   const link = <a href={reportHref(tab.report.id, { tab: "steps" })}>All steps</a>;
   return (
@@ -75,34 +75,31 @@ export function StepsPanel(tab: TabProps) {
   );
 }
 
-function Headline({ steps }: { steps: StepRow[] }) {
-  const slowest = steps.reduce((a, b) => ((b.elapsed_ns ?? 0) > (a.elapsed_ns ?? 0) ? b : a));
+function Headline({ steps, ...tab }: TabProps & { steps: StepRow[] }) {
+  // Asked for apart, because the chart may hold only the first steps.
+  const table = useTable<StepRow>(tab, "steps", { sort: "-elapsed_ns", limit: 1 }).data;
+  const longest = table?.rows.at(0);
+  if (!table || !longest) return null;
+  const among = table.left_out ? " in this copy" : "";
   const outliers = steps.filter((step) => step.outlier).length;
-  const took = formatDuration(slowest.elapsed_ns);
-  if (steps.length === 1)
-    return (
-      <p class="headline">
-        Step {slowest.step} took {took}.
-      </p>
-    );
   return (
     <p class="headline">
-      The longest of {formatPlural(steps.length, "step")} is <strong>step {slowest.step}</strong>,
-      at {took}.{" "}
-      {outliers > 0 && `${formatPlural(outliers, "step stands", "steps stand")} out from the rest.`}
+      {table.total > 1 ? `The longest step${among} is ` : "The only step is "}
+      <strong>step {longest.step}</strong>, at {formatDuration(longest.elapsed_ns)}.{" "}
+      {outliers > 0 && `The chart marks ${formatPlural(outliers, "outlier")}.`}
     </p>
   );
 }
 
 function Steps(tab: TabProps) {
-  const { steps, about } = useSteps(tab);
+  const { steps, about } = useSteps(tab, MOST_STEPS_DRAWN.tab);
   function rowHref(row: Row) {
     const { rank, start_ns: from, end_ns: to } = row as unknown as StepRow;
     return timelineHref(tab.report, { rank, view_from: from, view_to: to });
   }
   return (
     <>
-      {steps.length > 0 && <Headline steps={steps} />}
+      <Headline {...tab} steps={steps} />
       {steps.length > 1 && (
         <Panel title="Time of each step" about={about}>
           <StepsChart steps={steps} />
