@@ -1,7 +1,7 @@
 /* Collects proposals, and reports the weightiest of each kind. */
 #include "inquiry.h"
 
-#define NAME_LETTERS 60
+#include "perfdeck/base/brief_name.h"
 
 typedef struct proposal {
     finding finding;
@@ -62,9 +62,9 @@ const char *say(inquiry *q, const char *format, ...)
 
 const char *say_name(inquiry *q, const char *name)
 {
-    if (g_utf8_strlen(name, -1) <= NAME_LETTERS)
-        return say(q, "%s", name);
-    return say(q, "%.*s…", (int)(g_utf8_offset_to_pointer(name, NAME_LETTERS) - name), name);
+    char *brief = brief_name(name);
+    g_ptr_array_add(q->texts, brief);
+    return brief;
 }
 
 const char *string_or_null(const trace *t, string_id id)

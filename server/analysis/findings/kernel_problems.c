@@ -25,7 +25,6 @@ typedef struct kernel_case {
     uint32_t device;
     int64_t span_ns, busy_ns;
     const int64_t *kernel_ns;
-    site_index *sites; /* made when first needed */
 } kernel_case;
 
 typedef struct tiny_kernels {
@@ -35,11 +34,10 @@ typedef struct tiny_kernels {
     int64_t *launches;      /* by kernel */
 } tiny_kernels;
 
-static const char *site_of(kernel_case *c, uint32_t kernel)
+static const char *site_of(const kernel_case *c, uint32_t kernel)
 {
-    if (!c->sites)
-        c->sites = site_index_new(c->inquiry->report, c->scope);
-    const char *site = site_index_find(c->sites, kernel).shown[0].site;
+    g_autoptr(site_index) sites = sites_of_kernels(c->inquiry->report, c->scope, &kernel, 1);
+    const char *site = site_index_find(sites, kernel).shown[0].site;
     return site ? say(c->inquiry, "%s", site) : NULL;
 }
 
@@ -85,7 +83,7 @@ static void count_tiny(const trace *t, const scope_device *device, tiny_kernels 
 }
 
 /* Returns the commonest tiny kernel if they are a finding, else NONE. */
-static uint32_t find_tiny_kernels(kernel_case *c)
+static uint32_t find_tiny_kernels(const kernel_case *c)
 {
     inquiry *q = c->inquiry;
     const trace *t = q->trace;
@@ -144,7 +142,7 @@ static kernel_presence presence_of(const trace_scope *scope, uint32_t kernel)
     return presence;
 }
 
-static void find_dominant_kernel(kernel_case *c, uint32_t explained)
+static void find_dominant_kernel(const kernel_case *c, uint32_t explained)
 {
     inquiry *q = c->inquiry;
     const trace *t = q->trace;
@@ -191,11 +189,7 @@ static void report_fusion(const kernel_case *c, const stage_view *view, const fu
     const uint32_t *run = (const uint32_t *)match->activities->data;
     uint32_t heaviest = g_array_index(match->kernels, related_kernel, 0).kernel;
     const char *site = site_index_find(view->sites, heaviest).shown[0].site;
-    GString *names = g_string_new("");
-    for (uint32_t i = 0; i < pattern->group_count; i++)
-        g_string_append_printf(names, "%s%s", i ? " → " : "",
-                               short_name(c, q->trace->activities.kernel[run[i]]));
-    g_autofree char *sequence = g_string_free(names, false);
+    g_autofree char *sequence = fusion_kernel_names(q->trace, match);
     text paths = text_of(pattern->candidate_paths);
     text path = {0};
     bool has_path = text_next_part(&paths, ',', &path);
@@ -224,7 +218,7 @@ typedef struct fusion_search {
 } fusion_search;
 
 /* A proposed fusion cannot be switched on, and one kernel alone is no evidence of a missed one. */
-static void find_fusions_in_stage(const stage_view *view, void *data)
+static void find_fusions_in_stage(stage_view *view, void *data)
 {
     const fusion_search *search = data;
     g_autoptr(GArray) matches = fusion_matches_new(view, search->patterns, SEARCHED_NAMES);
@@ -257,7 +251,6 @@ void find_kernel_problems(inquiry *q)
         }
     }
     find_dominant_kernel(&c, find_tiny_kernels(&c));
-    g_clear_pointer(&c.sites, site_index_free);
 
     g_autoptr(GArray) patterns = fusion_patterns_for(q->report);
     if (patterns->len > 0)

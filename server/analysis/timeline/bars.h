@@ -3,7 +3,7 @@
 
 #include "lanes.h"
 
-#define MAX_DEPTH 64 /* rows of a lane; deeper spans are left out */
+#define MAX_DEPTH 128 /* rows of a lane; deeper spans are left out */
 
 typedef struct time_window {
     int64_t from_ns, to_ns;

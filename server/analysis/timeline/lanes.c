@@ -161,8 +161,7 @@ char *lane_owner_title(const trace *t, int kind, uint32_t owner)
 {
     if (kind == LANE_STREAM) {
         const trace_stream *stream = &t->streams.at[owner];
-        return g_strdup_printf("GPU %d, stream %s", t->devices.at[stream->device].ordinal,
-                               trace_string(t, stream->label));
+        return g_strdup_printf("Stream %s, GPU %d", trace_string(t, stream->label), t->devices.at[stream->device].ordinal);
     }
     const trace_thread *thread = &t->threads.at[owner];
     return thread->name ? g_strdup(trace_string(t, thread->name))

@@ -58,7 +58,7 @@ typedef struct open_walk {
 
 void open_walk_step(const lane *l, open_walk *walk);
 
-/* "GPU 0, stream 7", or a thread's name. To g_free(). */
+/* "Stream 7, GPU 0", or a thread's name. To g_free(). */
 char *lane_owner_title(const trace *t, int kind, uint32_t owner);
 
 /* What a bar says: a kernel's short name, a frame's location, else the span's name. */

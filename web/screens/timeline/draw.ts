@@ -8,9 +8,8 @@ import { positionOf, type Tick } from "./time-window";
 
 const LABEL_PADDING = 4;
 const NARROWEST_LABELLED = 28;
-const NARROWEST_SEPARATED = 4;
+const NARROWEST_SEPARATED = 6;
 const FAINTEST = 0.25;
-const HOST_OPACITY = 0.8;
 const UNMATCHED_OPACITY = 0.2;
 const LINKS_DRAWN = 24;
 const DOT_RADIUS = 2.5;
@@ -44,33 +43,39 @@ function drawBackground(context: Context, { placed, ticks, marked, view, ...scen
   for (const place of placed) context.fillRect(0, place.top + place.height - 1, scene.width, 1);
 }
 
-function drawBar(context: Context, box: Box, color: string, label: string) {
+/** Edges lie on whole pixels, because blurred neighbours would show as stripes. */
+function fillBox(context: Context, box: Box, color: string, opacity: number) {
+  const x = Math.round(box.x);
+  const width = Math.max(1, Math.round(box.x + box.width) - x);
   context.fillStyle = color;
-  context.fillRect(box.x, box.y, box.width - (box.width > NARROWEST_SEPARATED ? 1 : 0), box.height);
-  if (box.width < NARROWEST_LABELLED) return;
-  context.fillStyle = LABEL_ON_COLOR;
+  context.globalAlpha = opacity;
+  context.fillRect(x, box.y, width > NARROWEST_SEPARATED ? width - 1 : width, box.height);
+  context.globalAlpha = 1;
+}
+
+function drawLabel(context: Context, box: Box, color: string, label: string) {
+  context.fillStyle = color;
   const fitted = fitLabel(context, label, box.width - 2 * LABEL_PADDING);
   context.fillText(fitted, box.x + LABEL_PADDING, box.y + box.height / 2 + 1);
 }
 
 function drawLane(context: Context, scene: Scene, place: PlacedLane, faded: boolean[]) {
   const { lane } = place;
-  const background = token("--surface");
+  const [background, muted] = [token("--surface"), token("--muted")];
   for (let bar = 0; bar < lane.start_ns.length; bar++) {
     const box = barBox(place, bar, scene.view, scene.width);
     if (box.width === 0 || box.x > scene.width) continue;
     const { name, category } = scene.names[lane.name[bar]];
     const isOne = lane.count[bar] === 1;
+    const isFaded = faded[lane.name[bar]];
     const color = category || !isOne ? categoryColor(category) : nameColor(name);
-    if (place.folded) {
-      context.globalAlpha = 1;
-      drawBar(context, box, background, "");
+    const opacity = FAINTEST + ((1 - FAINTEST) * (lane.busy?.[bar] ?? 100)) / 100;
+    if (place.folded) fillBox(context, box, background, 1);
+    fillBox(context, box, color, isFaded ? UNMATCHED_OPACITY : opacity);
+    if (isOne && box.width >= NARROWEST_LABELLED) {
+      drawLabel(context, box, isFaded ? muted : LABEL_ON_COLOR, name);
     }
-    const opacity = lane.busy ? Math.max(FAINTEST, lane.busy[bar] / 100) : HOST_OPACITY;
-    context.globalAlpha = faded[lane.name[bar]] ? UNMATCHED_OPACITY : opacity;
-    drawBar(context, box, color, isOne ? name : "");
   }
-  context.globalAlpha = 1;
 }
 
 /** Also for an event that is merged into a bar with others. */

@@ -102,7 +102,7 @@ static void add_row(table *out, const stage_view *view, const fusion_match *matc
               cell_json(candidate_paths_of(pattern)), cell_text(rationale));
 }
 
-static void add_stage(const stage_view *view, void *data)
+static void add_stage(stage_view *view, void *data)
 {
     const fusion_sheet *sheet = data;
     g_autoptr(GArray) matches = fusion_matches_new(view, sheet->patterns, SEARCHED_NAMES);

@@ -4,6 +4,7 @@
 #include "../grouping.h"
 #include "kernel_class.h"
 #include "perfdeck/analysis/host_work.h"
+#include "perfdeck/base/brief_name.h"
 #include "perfdeck/base/units.h"
 
 #define NOT_SEARCHED 0 /* the slot of every name beyond the limit, and of a break in a stream */
@@ -40,12 +41,13 @@ static searched_name describe_name(const stage_view *view, uint32_t k)
     return (searched_name){k, g_string_free(out, false), heavy};
 }
 
-static matcher matcher_new(const stage_view *view, uint32_t max_names)
+static matcher matcher_new(stage_view *view, uint32_t max_names)
 {
     uint32_t kernel_count = view->scope->trace->kernels.count;
     uint32_t kept;
     g_autofree uint32_t *heaviest =
         greatest_first(view->kernel_ns, kernel_count, MIN(max_names, UINT16_MAX - 1), &kept);
+    view->sites = sites_of_kernels(view->report, view->scope, heaviest, kept);
     matcher m = {.view = view,
                  .names = g_new0(searched_name, kept + 1),
                  .slot_count = NOT_SEARCHED + 1,
@@ -236,7 +238,7 @@ static void keep_accepted(const trace *t, GArray *matches)
     }
 }
 
-GArray *fusion_matches_new(const stage_view *view, const GArray *patterns, uint32_t max_names)
+GArray *fusion_matches_new(stage_view *view, const GArray *patterns, uint32_t max_names)
 {
     g_auto(matcher) m = matcher_new(view, max_names);
     GArray *matches = g_array_new(false, false, sizeof(fusion_match));
@@ -253,7 +255,8 @@ char *fusion_kernel_names(const trace *t, const fusion_match *match)
     GString *names = g_string_new("");
     for (uint32_t i = 0; i < (match->fused ? 1 : match->pattern->group_count); i++) {
         const trace_kernel *kernel = activity_kernel(t, g_array_index(match->activities, uint32_t, i));
-        g_string_append_printf(names, "%s%s", i ? " → " : "", trace_string(t, kernel->short_name));
+        g_autofree char *name = brief_name(trace_string(t, kernel->short_name));
+        g_string_append_printf(names, "%s%s", i ? " → " : "", name);
     }
     return g_string_free(names, false);
 }

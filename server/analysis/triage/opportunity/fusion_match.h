@@ -19,8 +19,8 @@ typedef struct fusion_match {
 } fusion_match;
 
 /* The accepted fusion_matches of 1% or more, best first. Only the `max_names` kernel names with the
- * most time are searched for keywords. */
-GArray *fusion_matches_new(const stage_view *view, const GArray *patterns, uint32_t max_names);
+ * most time are searched for keywords, and get sites in the view. */
+GArray *fusion_matches_new(stage_view *view, const GArray *patterns, uint32_t max_names);
 
 /* The short names of one fused kernel, or of one sequence: "rope → store_kv". To g_free(). */
 char *fusion_kernel_names(const trace *t, const fusion_match *match);

@@ -98,11 +98,12 @@ static void add_row(const overlap_sheet *sheet, verdict v, uint32_t k)
               cell_text(site_index_find(view->sites, k).shown[0].site));
 }
 
-static void add_stage(const stage_view *view, void *data)
+static void add_stage(stage_view *view, void *data)
 {
     const trace *t = view->scope->trace;
     overlap_sheet sheet = *(overlap_sheet *)data;
     g_autofree hidden_time *hidden = hidden_times_new(view->scope, sheet.classes);
+    view->sites = site_index_new(view->report, view->scope);
     sheet.view = view;
     sheet.hidden = hidden;
     for (uint32_t d = 0; d < view->scope->device_count; d++) {

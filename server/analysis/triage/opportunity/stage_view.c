@@ -12,6 +12,21 @@ int64_t *kernel_times_new(const trace_scope *scope)
     return kernel_ns;
 }
 
+site_index *sites_of_kernels(const report *r, const trace_scope *scope, const uint32_t *kernels, uint32_t count)
+{
+    const trace *t = scope->trace;
+    g_autofree bool *wanted = g_new0(bool, t->kernels.count);
+    for (uint32_t i = 0; i < count; i++)
+        wanted[kernels[i]] = true;
+    g_autofree uint32_t *activities = g_new(uint32_t, scope->count);
+    trace_scope part = {.trace = t, .activities = activities, .filter = scope->filter};
+    for (uint32_t i = 0; i < scope->count; i++) {
+        if (wanted[t->activities.kernel[scope->activities[i]]])
+            activities[part.count++] = scope->activities[i];
+    }
+    return site_index_new(r, &part);
+}
+
 void visit_stages(const report *r, const trace_scope *scope, const params *p, stage_visitor *visit,
                   void *data)
 {
@@ -26,8 +41,9 @@ void visit_stages(const report *r, const trace_scope *scope, const params *p, st
         g_autoptr(trace_scope) part =
             counts[s] == scope->count ? NULL : trace_scope_new(scope->trace, narrower, NULL);
         const trace_scope *chosen = part ? part : scope;
-        g_autoptr(site_index) sites = site_index_new(r, chosen);
         g_autofree int64_t *kernel_ns = kernel_times_new(chosen);
-        visit(&(stage_view){r, s, chosen, sites, kernel_ns}, data);
+        stage_view view = {r, s, chosen, NULL, kernel_ns};
+        visit(&view, data);
+        site_index_free(view.sites);
     }
 }

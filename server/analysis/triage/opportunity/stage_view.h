@@ -9,15 +9,18 @@ typedef struct stage_view {
     const report *report;
     stage stage;
     const trace_scope *scope; /* not empty */
-    site_index *sites;
+    site_index *sites; /* the visitor's to make, for the kernels that it needs; freed for it */
     const int64_t *kernel_ns; /* by kernel: its time in the scope */
 } stage_view;
 
-typedef void stage_visitor(const stage_view *view, void *data);
+typedef void stage_visitor(stage_view *view, void *data);
 
 /* Visits each stage of `scope`, which `p` selected, in display order. */
 void visit_stages(const report *r, const trace_scope *scope, const params *p, stage_visitor *visit,
                   void *data);
+
+/* The sites of only `count` kernels, which is quicker where there are very many. */
+site_index *sites_of_kernels(const report *r, const trace_scope *scope, const uint32_t *kernels, uint32_t count);
 
 /* By kernel: its summed time in the scope. To g_free(). */
 int64_t *kernel_times_new(const trace_scope *scope);
