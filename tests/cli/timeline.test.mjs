@@ -93,8 +93,9 @@ test("bars follow the pixels, keep every long event and cover every short one", 
 test("a merged bar says how busy its stream was", () => {
   const trace = new SmallTrace();
   for (let i = 0; i < 4000; i++) trace.activity("k", i * 10, 3);
-  const bars = barsOf(view(trace.file(), "timeline", { width: 20 }), "stream");
-  assert.ok(bars.every(({ busy }) => busy === 30));
+  const timeline = view(trace.file(), "timeline", { width: 20 });
+  assert.ok(barsOf(timeline, "stream").every(({ busy }) => busy === 30));
+  assert.equal(Math.round(timeline.lanes[0].busy_share), 30);
 });
 
 const ranks = scratch();

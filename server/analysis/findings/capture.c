@@ -182,7 +182,6 @@ static void find_missing_ranks(inquiry *q)
                             "holds the others up may be among those missing.",
                 .next_step = "Put every rank's trace in one report.",
                 .at_stake_ns = UNKNOWN,
-                .table = t->activities.count > 0 ? "breakdown" : NULL,
                 .capture_problem = true,
             });
 }

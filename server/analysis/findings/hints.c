@@ -66,38 +66,38 @@ static void add_pytorch_hints(const inquiry *q, overview *out)
     if (!mapped && mostly_replays_graphs(t))
         overview_add_hint(out, "graphs-hide-sites",
                           "Most kernels come from graph replays, which have no source lines of "
-                          "their own. Record once more with graphs off and with_stack=True, and "
+                          "their own. Record once more with graphs off and `with_stack=True`, and "
                           "give that trace as the mapping.");
     else if (!mapped && t->spans[SPAN_FRAME].count == 0)
-        overview_add_hint(out, "no-stacks", "Record with with_stack=True to get source lines.");
+        overview_add_hint(out, "no-stacks", "For source lines, set `with_stack=True`.");
     if (t->steps.count == 0)
         overview_add_hint(out, "no-steps",
-                          "No steps were found. Give the profiler a schedule and call its step() "
+                          "No steps were found. Give the profiler a `schedule` and call its `step()` "
                           "after each iteration, to get figures a step.");
     if (t->spans[SPAN_OPERATOR].count > 0 && !has_shapes(t))
         overview_add_hint(out, "no-shapes",
-                          "Record with record_shapes=True to split operators by input shape.");
+                          "To split operators by input shape, set `record_shapes=True`.");
     if (t->memory.count == 0)
-        overview_add_hint(out, "no-memory", "Record with profile_memory=True to get memory over time.");
+        overview_add_hint(out, "no-memory", "For memory over time, set `profile_memory=True`.");
     if (t->activities.count > 0 && t->spans[SPAN_CALL].count == 0)
         overview_add_hint(out, "no-calls",
-                          "No launch calls were recorded. Record both ProfilerActivity.CPU and "
-                          "ProfilerActivity.CUDA to see why the GPU idles.");
+                          "No launch calls were recorded. Record both `ProfilerActivity.CPU` and "
+                          "`ProfilerActivity.CUDA` to see why the GPU idles.");
 }
 
 static void add_nsight_hints(const trace *t, overview *out)
 {
     if (has_whole_graphs(t))
         overview_add_hint(out, "graph-level",
-                          "Graph replays were recorded whole. Record with --cuda-graph-trace=node "
+                          "Graph replays were recorded whole. Record with `--cuda-graph-trace=node` "
                           "to see their kernels.");
     if (t->spans[SPAN_RANGE].count == 0)
         overview_add_hint(out, "no-ranges",
                           "Put NVTX ranges around steps and layers, and record with "
-                          "--trace=cuda,nvtx, to tie kernels to the program.");
+                          "`--trace=cuda,nvtx`, to tie kernels to the program.");
     else if (t->steps.count == 0)
         overview_add_hint(out, "no-steps",
-                          "No steps were found. Put an NVTX range named \"step N\" around each "
+                          "No steps were found. Put an NVTX range named `step N` around each "
                           "iteration, to get figures a step.");
 }
 

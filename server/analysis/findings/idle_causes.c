@@ -105,7 +105,7 @@ static void report_launches(const idle_case *c)
                                 format_duration(c->busy_ns / c->device->count).text,
                                 slow ? say(q, " The host spent %s.", say_group(q, slow)) : ""),
                 .next_step = say(q, "Launch less often: capture the step in a CUDA graph, fuse "
-                                    "operators with torch.compile, or raise the batch size.%s",
+                                    "operators with `torch.compile`, or raise the batch size.%s",
                                  has_stacks ? " Recording Python stacks slows the host, so confirm "
                                               "the size of this without them." : ""),
                 .site = slow ? string_or_null(q->trace, host_work_site(q->trace, &slow->work)) : NULL,
@@ -139,7 +139,7 @@ static void report_syncs(const idle_case *c)
                                 format_count(syncs.count).text, plural_s(syncs.count),
                                 format_duration(syncs.total_ns).text, say_call(q, top)),
                 .next_step = "Keep values on the GPU, or read them later: avoid synchronize calls, "
-                             ".item() and .cpu() inside the step, and copy asynchronously.",
+                             "`.item()` and `.cpu()` inside the step, and copy asynchronously.",
                 .site = string_or_null(q->trace, host_work_site(q->trace, &top->work)),
                 .at_stake_ns = syncs.total_ns,
                 .table = "blocking",

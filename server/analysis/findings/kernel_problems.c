@@ -107,7 +107,7 @@ static uint32_t find_tiny_kernels(const kernel_case *c)
                                    "%s, with %s launches.",
                                 format_duration(stake_ns).text, format_duration(c->busy_ns).text,
                                 short_name(c, commonest), format_count(launches[commonest]).text),
-                .next_step = "Merge them: torch.compile, a fused or foreach operator, or one launch "
+                .next_step = "Merge them: `torch.compile`, a fused or foreach operator, or one launch "
                              "for the whole batch.",
                 .site = site_of(c, commonest),
                 .at_stake_ns = stake_ns,

@@ -151,7 +151,7 @@ typedef struct copy_problem {
 
 static const copy_problem copy_problems[] = {
     {true, PAGEABLE_SHARE, "pageable-copies", "Copies through pageable memory",
-     "Pin the host buffers (pin_memory=True, cudaHostAlloc) and copy asynchronously. Ignore this if "
+     "Pin the host buffers (`pin_memory=True`, `cudaHostAlloc`) and copy asynchronously. Ignore this if "
      "the copies only load the model.", "Pageable"},
     {false, COPY_SHARE, "exposed-copies", "Copies with no kernel beside them",
      "Keep the data on the GPU, or copy it on a stream of its own while kernels run. Ignore this if "
@@ -166,8 +166,8 @@ static void report_copies(inquiry *q, uint32_t d, const copy_problem *problem, c
     uint32_t longest = e->longest[top[0]] - 1;
     const char *moved = e->sized_ns == 0
                             ? ""
-                            : say(q, " They moved %s at %s GB/s.", format_bytes(e->bytes).text,
-                                  format_number((double)e->bytes / e->sized_ns).text);
+                            : say(q, " They moved %s at %s/s.", format_bytes(e->bytes).text,
+                                  format_bytes((double)e->bytes * NS_PER_S / e->sized_ns).text);
     propose(q, q->everything->devices[d].device,
             (finding){
                 .code = problem->code,

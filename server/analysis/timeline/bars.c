@@ -2,6 +2,8 @@
  * still open when the last of them starts, so a walk back from there finds it. */
 #include "bars.h"
 
+#include <math.h>
+
 /* A merged bar's density and colour come from this many of its activities, read in a row. */
 #define SAMPLED_ACTIVITIES 256
 #define FULLY_BUSY 100
@@ -73,7 +75,7 @@ static void sample_activities(const lane *l, uint32_t first, bar *b)
         b->event = l->dur_ns[activity] > l->dur_ns[b->event] ? activity : b->event;
     }
     int64_t sampled_ns = (end < first + b->count ? lane_start_ns(l, end) : b->end_ns) - b->start_ns;
-    b->busy = busy_ns >= sampled_ns ? FULLY_BUSY : (uint8_t)((double)busy_ns * FULLY_BUSY / sampled_ns);
+    b->busy = busy_ns >= sampled_ns ? FULLY_BUSY : (uint8_t)lround((double)busy_ns * FULLY_BUSY / sampled_ns);
 }
 
 static void add_short_run(reducer *r, uint32_t first, uint32_t end)

@@ -1,9 +1,11 @@
 /* The `timeline` view: the lanes of a time window, with no more bars than its pixels can show. */
 #include "timeline.h"
 
+#include "../triage/interval_set.h"
 #include "bars.h"
 #include "perfdeck/analysis/trace_scope.h"
 #include "perfdeck/base/stats.h"
+#include "perfdeck/base/units.h"
 
 #define DEFAULT_WIDTH 1000
 #define MAX_WIDTH 8192
@@ -142,6 +144,18 @@ static void add_bar_columns(timeline *tl, const lane *l, const GArray *bars, jso
     }
 }
 
+/* An estimate wherever bars are merged. */
+static double busy_share(const GArray *bars, time_window window)
+{
+    double busy_ns = 0;
+    int64_t reach_ns = window.from_ns;
+    for (guint i = 0; i < bars->len; i++) {
+        const bar *b = &g_array_index(bars, bar, i);
+        busy_ns += extend_reach(&reach_ns, b->start_ns, MIN(b->end_ns, window.to_ns)) * (b->busy / 100.0);
+    }
+    return percent_of(busy_ns, window.to_ns - window.from_ns);
+}
+
 static json_t *describe_lane(timeline *tl, const lane *l, uint32_t budget)
 {
     int64_t grain_ns = (tl->window.to_ns - tl->window.from_ns) / tl->width * GRAIN_PIXELS;
@@ -151,6 +165,8 @@ static json_t *describe_lane(timeline *tl, const lane *l, uint32_t budget)
                             (json_int_t)l->owner, "title", title, "rank",
                             tl->trace->processes.at[l->process].rank, "offset_ns",
                             (json_int_t)l->offset_ns);
+    if (l->kind == LANE_STREAM)
+        json_object_set_new(out, "busy_share", json_real(busy_share(bars, tl->window)));
     add_bar_columns(tl, l, bars, out);
     return out;
 }

@@ -29,7 +29,7 @@ void note_top(table *rows, uint32_t kept, uint32_t found, const char *which)
 {
     json_object_set_new(table_extras(rows), "found", json_integer(found));
     if (kept < found)
-        table_set_note(rows, "The %s %s of %s. Set top to 0 for all.", format_count(kept).text,
+        table_set_note(rows, "The %s %s of %s (`top=0` gives all).", format_count(kept).text,
                        which, format_count(found).text);
 }
 

@@ -16,6 +16,8 @@ export interface Lane {
   rank: number;
   /** From the rank's own clock to the axis. The bars have it already. */
   offset_ns: number;
+  /** Of a stream, over the window. */
+  busy_share?: number;
   start_ns: number[];
   dur_ns: number[];
   name: number[];

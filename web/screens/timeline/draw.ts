@@ -10,7 +10,8 @@ const LABEL_PADDING = 4;
 const NARROWEST_LABELLED = 28;
 const NARROWEST_SEPARATED = 6;
 const FAINTEST = 0.25;
-const UNMATCHED_OPACITY = 0.2;
+const HOST_OPACITY = 0.36; // Pale, so that full colour always means a kernel category.
+const UNMATCHED_OPACITY = 0.12;
 const LINKS_DRAWN = 24;
 const DOT_RADIUS = 2.5;
 
@@ -59,9 +60,16 @@ function drawLabel(context: Context, box: Box, color: string, label: string) {
   context.fillText(fitted, box.x + LABEL_PADDING, box.y + box.height / 2 + 1);
 }
 
+/** "forward model.py:212" for "app/nets/model.py:212 forward": a narrow bar shows only the start. */
+function functionFirst(location: string): string {
+  const parts = /([^/]+:\d+) (\S+)$/.exec(location);
+  return parts ? `${parts[2]} ${parts[1]}` : location;
+}
+
 function drawLane(context: Context, scene: Scene, place: PlacedLane, faded: boolean[]) {
   const { lane } = place;
   const [background, muted] = [token("--surface"), token("--muted")];
+  const ink = lane.kind === "stream" ? LABEL_ON_COLOR : token("--text");
   for (let bar = 0; bar < lane.start_ns.length; bar++) {
     const box = barBox(place, bar, scene.view, scene.width);
     if (box.width === 0 || box.x > scene.width) continue;
@@ -69,11 +77,11 @@ function drawLane(context: Context, scene: Scene, place: PlacedLane, faded: bool
     const isOne = lane.count[bar] === 1;
     const isFaded = faded[lane.name[bar]];
     const color = category || !isOne ? categoryColor(category) : nameColor(name);
-    const opacity = FAINTEST + ((1 - FAINTEST) * (lane.busy?.[bar] ?? 100)) / 100;
+    const opacity = lane.busy ? FAINTEST + ((1 - FAINTEST) * lane.busy[bar]) / 100 : HOST_OPACITY;
     if (place.folded) fillBox(context, box, background, 1);
     fillBox(context, box, color, isFaded ? UNMATCHED_OPACITY : opacity);
     if (isOne && box.width >= NARROWEST_LABELLED) {
-      drawLabel(context, box, isFaded ? muted : LABEL_ON_COLOR, name);
+      drawLabel(context, box, isFaded ? muted : ink, lane.kind === "frame" ? functionFirst(name) : name);
     }
   }
 }

@@ -5,7 +5,6 @@ import { apiUrl } from "../../data/http";
 import { exportPath, viewPath } from "../../data/paths";
 import { useResource } from "../../data/resource";
 import { source } from "../../data/source";
-import { formatDuration } from "../../lib/format";
 import { withQuery } from "../../lib/query";
 import { useParam } from "../../lib/route";
 import type { ReportTab, TabProps } from "../report/tab";
@@ -14,6 +13,7 @@ import type { EventDetails, EventReference, TimelineDocument, TimeWindow } from 
 import { Finder } from "./finder";
 import { ZOOM_STEP } from "./gestures";
 import { laneKey } from "./layout";
+import { Headline, Legend } from "./summary";
 import { keptNear, lengthOf, zoomed } from "./time-window";
 import { Timeline } from "./timeline";
 import { useSelection, useView } from "./url-state";
@@ -49,7 +49,6 @@ function ZoomButtons({ shown, onView, onFit }: ZoomButtonsProps) {
   const zoom = (factor: number) => shown && onView(zoomed(shown, factor));
   return (
     <>
-      {shown && <span class="muted figure">{formatDuration(lengthOf(shown))} on view</span>}
       <button aria-label="Zoom in" onClick={() => zoom(1 / ZOOM_STEP)}>
         +
       </button>
@@ -84,6 +83,7 @@ function TimelineTab({ report, scope }: TabProps) {
 
   return (
     <div class="stack">
+      <Headline timeline={loaded} />
       <div class="row">
         <Finder reportId={report.id} place={place} startsPlaced={!!view} onFound={reveal} />
         <div class="row push-right">
@@ -108,6 +108,7 @@ function TimelineTab({ report, scope }: TabProps) {
         onSelect={select}
         onLoad={setLoaded}
       />
+      <Legend timeline={loaded} />
       {details.error && <Problem error={details.error} />}
       {selected ? (
         <Details reportId={report.id} event={selected} onFollow={reveal} onZoom={() => zoomTo(selected)} />

@@ -17,6 +17,7 @@ import { keptNear, ticksOf, zoomed } from "./time-window";
 import { useTimeline } from "./use-timeline";
 
 const DEFAULT_MAX_HEIGHT = 520;
+const TICK_LABEL_PIXELS = 60;
 const AROUND_A_BAR = 1.5;
 const INTO_MERGED_BAR = 20;
 
@@ -127,7 +128,7 @@ function Lanes({ data, width, ...props }: TimelineProps & { data: TimelineDocume
   return (
     <>
       <div class="timeline-axis" aria-hidden="true">
-        {ticks.map(({ x, label }) => (
+        {ticks.filter(({ x }) => x < width - TICK_LABEL_PIXELS).map(({ x, label }) => (
           <span key={label} style={{ left: `${x}px` }}>
             {label}
           </span>

@@ -12,6 +12,7 @@ static const column columns[] = {
     {"id", "Pattern id", COLUMN_ID, true},
     {"pattern", "Pattern", COLUMN_TEXT},
     {"confidence", "Confidence", COLUMN_TEXT},
+    {"in_use", "In use", COLUMN_FLAG},
     {"related_ns", "Related GPU time", COLUMN_DURATION},
     {"share", "Share", COLUMN_PERCENT},
     {"kernels", "Kernels", COLUMN_TEXT},
@@ -97,7 +98,7 @@ static void add_row(table *out, const stage_view *view, const fusion_match *matc
     TABLE_ADD(out, cell_borrowed(stage_names[view->stage]),
               text_to_int(text_of(pattern->id), &id) ? cell_int(id) : cell_text(pattern->id),
               cell_text(pattern->name), cell_borrowed(match->fused ? "Confirmed" : "Candidate"),
-              cell_int(match->related_ns), cell_real(match->share), cell_text(kernels),
+              cell_flag(match->fused), cell_int(match->related_ns), cell_real(match->share), cell_text(kernels),
               cell_json(evidence_of(view, match)), cell_json(locations_of(view, match)),
               cell_json(candidate_paths_of(pattern)), cell_text(rationale));
 }
@@ -120,7 +121,7 @@ static table *build_fusion(const report *r, const params *p, GError **err)
     table *out = TABLE_NEW("fusion", columns);
     if (patterns->len == 0) {
         table_set_note(out, "No fusion pattern applies, as the framework is not known. For SGLang, "
-                            "vLLM, TensorRT-LLM or TokenSpeed, name it with the framework option.");
+                            "vLLM, TensorRT-LLM or TokenSpeed, name it with `--framework`.");
         return out;
     }
     visit_stages(r, scope, p, add_stage, &(fusion_sheet){out, patterns});
