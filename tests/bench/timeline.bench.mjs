@@ -14,7 +14,11 @@ async function slowestZoom(bench, server, id) {
   const whole = extent.to_ns - extent.from_ns;
   let slowest = { ms: 0 };
   let largestBytes = 0;
-  for (let length = whole; length >= SHORTEST_WINDOW_NS; length = Math.round(length / ZOOM_FACTOR)) {
+  for (
+    let length = whole;
+    length >= SHORTEST_WINDOW_NS;
+    length = Math.round(length / ZOOM_FACTOR)
+  ) {
     const ms = await bench.time(async (run) => {
       const from = extent.from_ns + run + Math.round(((whole - length) * (run + 1)) / (PLACES + 1));
       const reply = await fetch(`${server.url}${path}&from_ns=${from}&to_ns=${from + length}`);
@@ -33,7 +37,11 @@ export default async function (bench) {
   const server = await startServer();
   try {
     for (const [seed, megabytes] of inputs) {
-      const { id } = curlUpload(server, await grownTrace(bench, seed, megabytes), "timeline").report;
+      const { id } = curlUpload(
+        server,
+        await grownTrace(bench, seed, megabytes),
+        "timeline",
+      ).report;
       const what = `${megabytes} MB of ${seed}: slowest zoom`;
       bench.row({ what, unit: "ms", goal: 30, ...(await slowestZoom(bench, server, id)) });
       await server.request(`/api/reports/${id}`, { method: "DELETE" });

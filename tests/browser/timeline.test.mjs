@@ -24,7 +24,11 @@ async function windowAfter(page, action) {
   const before = page.url();
   await action();
   await page.waitForURL((url) => url.href !== before && url.hash.includes("window="));
-  return page.url().match(/window=(-?\d+)_(\d+)/).slice(1).map(Number);
+  return page
+    .url()
+    .match(/window=(-?\d+)_(\d+)/)
+    .slice(1)
+    .map(Number);
 }
 
 test("selects a kernel, follows it to its launch, pans, zooms and searches", () =>

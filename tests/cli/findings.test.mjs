@@ -20,13 +20,21 @@ function findingIn(input, code) {
   assert.ok(finding, `no ${code} among: ${findings.map((each) => each.code)}`);
   assert.ok(finding.title && finding.evidence && finding.next_step);
   assert.ok(finding.at_stake_ns === null || finding.at_stake_ns <= summary.span_ns);
-  const query = Object.entries(finding.query).filter(([key]) => !["at_ns", "until_ns"].includes(key));
+  const query = Object.entries(finding.query).filter(
+    ([key]) => !["at_ns", "until_ns"].includes(key),
+  );
   assert.ok(tableRows(input, finding.table, Object.fromEntries(query)).length > 0);
   return finding;
 }
 
 test("healthy runs raise nothing", () => {
-  for (const options of [{}, { ranks: 2 }, { graphs: true }, { annotations: "profiler", prefillSteps: 0 }, { seed: 7 }]) {
+  for (const options of [
+    {},
+    { ranks: 2 },
+    { graphs: true },
+    { annotations: "profiler", prefillSteps: 0 },
+    { seed: 7 },
+  ]) {
     assert.deepEqual(codesOf(synthetic(options)), [], JSON.stringify(options));
   }
 });
@@ -75,14 +83,25 @@ test("launches without kernels are a fault of the recording, not idle time", () 
   assert.deepEqual(codesOf(lossy), ["launches-without-kernels"]);
   assert.match(findingIn(lossy, "launches-without-kernels").title, /10 of 20/);
   assert.deepEqual(codesOf(launches(() => true).file()), []);
-  const capture = new SmallTrace().call("cudaStreamBeginCapture", 90, 2).call("cudaStreamEndCapture", 1050, 2);
+  const capture = new SmallTrace()
+    .call("cudaStreamBeginCapture", 90, 2)
+    .call("cudaStreamEndCapture", 1050, 2);
   assert.deepEqual(codesOf(launches((i) => i >= 10, capture).file()), []);
 });
 
 test("a wait for an idle GPU means that work is missing", () => {
   const trace = () => launches(() => true).kernel("late", 9100, 9105, 10);
-  assert.deepEqual(codesOf(trace().call("cudaDeviceSynchronize", 2010, 7000).file()), ["unrecorded-work"]);
-  assert.deepEqual(codesOf(launches(() => true).kernel("early", 2010, 9105, 10).file()), ["unrecorded-work"]);
+  assert.deepEqual(codesOf(trace().call("cudaDeviceSynchronize", 2010, 7000).file()), [
+    "unrecorded-work",
+  ]);
+  assert.deepEqual(
+    codesOf(
+      launches(() => true)
+        .kernel("early", 2010, 9105, 10)
+        .file(),
+    ),
+    ["unrecorded-work"],
+  );
   assert.deepEqual(codesOf(trace().overhead("Buffer Flush", 2010, 7000).file()), []);
   assert.deepEqual(codesOf(trace().file()), ["host-bound"]);
 });
@@ -107,7 +126,10 @@ test("overlapped time is at stake once", () => {
     .kernel("ncclKernel_AllReduce", 0, 1104, 2000, { stream: 8 })
     .kernel("ncclKernel_AllReduce", 3, 2604, 1000, { stream: 9 });
   const betweenKernels = 10;
-  assert.equal(findingIn(trace.file(), "exposed-communication").at_stake_ns, (1500 + betweenKernels) * US);
+  assert.equal(
+    findingIn(trace.file(), "exposed-communication").at_stake_ns,
+    (1500 + betweenKernels) * US,
+  );
 });
 
 test("one stall is reported once, as its step, with the host's work", () => {

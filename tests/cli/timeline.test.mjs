@@ -2,7 +2,16 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { gunzipSync } from "node:zlib";
-import { analyze, corpus, needsCorpus, output, refusal, scratch, scratchFile, tableRows } from "../support/cli.mjs";
+import {
+  analyze,
+  corpus,
+  needsCorpus,
+  output,
+  refusal,
+  scratch,
+  scratchFile,
+  tableRows,
+} from "../support/cli.mjs";
 import { pick, SmallTrace, US } from "../support/small-trace.mjs";
 import { seededRandom } from "../support/synthetic-trace-cluster.mjs";
 import { writeTraces } from "../support/synthetic-trace.mjs";
@@ -33,8 +42,13 @@ const small = new SmallTrace()
 test("a window holds what began before it, at the right depth", () => {
   const timeline = view(small, "timeline", { from_ns: 30 * US, to_ns: 75 * US });
   assert.deepEqual(timeline.extent, { from_ns: 0, to_ns: 100 * US });
-  assert.deepEqual(pick(barsOf(timeline, "operator"), "name", "depth"), [["aten::linear", 0], ["aten::mm", 1]]);
-  assert.deepEqual(pick(barsOf(timeline, "stream"), "name", "start", "dur"), [["sgemm", 70 * US, 30 * US]]);
+  assert.deepEqual(pick(barsOf(timeline, "operator"), "name", "depth"), [
+    ["aten::linear", 0],
+    ["aten::mm", 1],
+  ]);
+  assert.deepEqual(pick(barsOf(timeline, "stream"), "name", "start", "dur"), [
+    ["sgemm", 70 * US, 30 * US],
+  ]);
   assert.deepEqual(barsOf(timeline, "call"), []);
   assert.match(refusal(small, { view: "timeline", from_ns: 5, to_ns: 5 }), /to_ns/);
   assert.match(refusal(small, { view: "timeline", lanes: "gpu" }), /lanes.*stream/);
@@ -42,7 +56,9 @@ test("a window holds what began before it, at the right depth", () => {
 
 test("a kernel links to its launch, and the launch back", () => {
   const kernel = view(small, "event", { kind: "stream", event: 0 });
-  assert.deepEqual(pick([kernel], "op", "site", "grid", "delay_ns"), [["aten::mm", "app/model.py:5 forward", [4, 2, 1], 48 * US]]);
+  assert.deepEqual(pick([kernel], "op", "site", "grid", "delay_ns"), [
+    ["aten::mm", "app/model.py:5 forward", [4, 2, 1], 48 * US],
+  ]);
   const call = view(small, "event", { kind: kernel.links[0].kind, event: kernel.links[0].event });
   assert.equal(call.name, "cudaLaunchKernel");
   assert.deepEqual(pick(call.links, "kind", "label"), [["stream", "sgemm"]]);
@@ -50,7 +66,9 @@ test("a kernel links to its launch, and the launch back", () => {
 });
 
 test("search goes through the matches in time order, and wraps", () => {
-  const found = [0, 1, 2, 3, -1].map((index) => view(small, "search", { find: "mm", index }).hit.label);
+  const found = [0, 1, 2, 3, -1].map(
+    (index) => view(small, "search", { find: "mm", index }).hit.label,
+  );
   assert.deepEqual(found, ["aten::mm", "sgemm", "aten::MM_out", "aten::mm", "aten::MM_out"]);
   assert.equal(view(small, "search", { find: "conv" }).count, 0);
 });
@@ -60,7 +78,7 @@ function crowdedTrace(random) {
   const trace = new SmallTrace();
   const length = () => Math.ceil(random() < 0.003 ? 20000 * random() : 4 * random());
   function fill(from, to, depth) {
-    for (let time = from; time < to; ) {
+    for (let time = from; time < to;) {
       const dur = Math.min(length(), to - time);
       trace.op(`op${depth}`, time, dur);
       if (depth < 3 && dur > 2) fill(time + 1, time + Math.min(dur - 1, 60), depth + 1);
@@ -68,7 +86,8 @@ function crowdedTrace(random) {
     }
   }
   fill(0, 200000, 0);
-  for (let time = 0, dur; time < 200000; time += dur + 1) trace.activity("k", time, (dur = length()));
+  for (let time = 0, dur; time < 200000; time += dur + 1)
+    trace.activity("k", time, (dur = length()));
   return trace;
 }
 
@@ -77,9 +96,14 @@ test("bars follow the pixels, keep every long event and cover every short one", 
     const trace = crowdedTrace(seededRandom(seed));
     const window = { from_ns: seed * 9000 * US, to_ns: 190000 * US, width: 300 };
     const timeline = view(trace.file(), "timeline", window);
-    for (const [kind, cat] of [["stream", "kernel"], ["operator", "cpu_op"]]) {
+    for (const [kind, cat] of [
+      ["stream", "kernel"],
+      ["operator", "cpu_op"],
+    ]) {
       const bars = barsOf(timeline, kind);
-      const events = trace.events.filter((e) => e.cat === cat && (e.ts + e.dur) * US > window.from_ns && e.ts * US < window.to_ns);
+      const events = trace.events.filter(
+        (e) => e.cat === cat && (e.ts + e.dur) * US > window.from_ns && e.ts * US < window.to_ns,
+      );
       assert.ok(events.length > 2 * window.width && bars.length <= 2 * window.width + 4);
       for (const { name, ts, dur } of events) {
         const covers = (bar) => bar.start <= ts * US && (ts + dur) * US <= bar.start + bar.dur;
@@ -103,7 +127,10 @@ await writeTraces(ranks, { ranks: 2, steps: 4 });
 
 test("ranks share one axis, and a step scope frames its step", () => {
   const firstStarts = (parameters) =>
-    [0, 1].map((rank) => view(ranks, "timeline", parameters).lanes.find((lane) => lane.rank === rank).start_ns[0]);
+    [0, 1].map(
+      (rank) =>
+        view(ranks, "timeline", parameters).lanes.find((lane) => lane.rank === rank).start_ns[0],
+    );
   const apart = ([a, b]) => Math.abs(a - b);
   assert.ok(apart(firstStarts({})) < 200 * US);
   assert.ok(apart(firstStarts({ align: false })) > 100000 * US);
@@ -114,7 +141,9 @@ test("ranks share one axis, and a step scope frames its step", () => {
 
 function exported(input, scope) {
   const options = Object.entries(scope).map(([name, value]) => `--${name}=${value}`);
-  const bytes = output(["analyze", input, "--export=trace.json.gz", ...options], { encoding: "buffer" });
+  const bytes = output(["analyze", input, "--export=trace.json.gz", ...options], {
+    encoding: "buffer",
+  });
   assert.ok(JSON.parse(gunzipSync(bytes)).traceEvents.length > 0);
   return scratchFile("clean.json.gz", bytes);
 }
@@ -128,7 +157,17 @@ function checkRoundTrip(input, scope, tables) {
 }
 
 test("the clean trace imports to the same figures, whole or in part", () => {
-  checkRoundTrip(ranks, {}, ["kernels", "breakdown", "ops", "idle", "launches", "steps", "ranges", "copies", "memory"]);
+  checkRoundTrip(ranks, {}, [
+    "kernels",
+    "breakdown",
+    "ops",
+    "idle",
+    "launches",
+    "steps",
+    "ranges",
+    "copies",
+    "memory",
+  ]);
   checkRoundTrip(ranks, { rank: 1, step: "3-4" }, ["kernels", "breakdown", "launches"]);
   checkRoundTrip(ranks, { stage: "extend" }, ["kernels", "overlap"]);
   const awkward = new SmallTrace().kernel('a"b\\c\u0001 é', 0, 5, 5).file("run-decode.json");
@@ -136,7 +175,12 @@ test("the clean trace imports to the same figures, whole or in part", () => {
 });
 
 test("real traces survive the round trip", needsCorpus, () => {
-  for (const name of ["bert-h100.json.gz", "sglang-mi300x-decode.json.gz", "mtia-inference.json.gz", "tensorflow1-timeline.json"]) {
+  for (const name of [
+    "bert-h100.json.gz",
+    "sglang-mi300x-decode.json.gz",
+    "mtia-inference.json.gz",
+    "tensorflow1-timeline.json",
+  ]) {
     checkRoundTrip(corpus("torch", name), {}, ["kernels", "breakdown", "idle", "launches"]);
   }
 });

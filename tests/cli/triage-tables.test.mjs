@@ -25,11 +25,14 @@ test("idle time is split by what the stream waited for", () => {
 });
 
 test("gaps name the host's work, its line and the profiler's overhead", () => {
-  assert.deepEqual(pick(tableRows(waits, "gaps", { min_ns: 50 * US }), "duration_ns", "cause", "host", "site"), [
-    [505 * US, "python", "load_batch", "app/data.py:31 load_batch"],
-    [300 * US, "profiler", "Buffer Flush", null],
-    [100 * US, "queued", "work already queued", null],
-  ]);
+  assert.deepEqual(
+    pick(tableRows(waits, "gaps", { min_ns: 50 * US }), "duration_ns", "cause", "host", "site"),
+    [
+      [505 * US, "python", "load_batch", "app/data.py:31 load_batch"],
+      [300 * US, "profiler", "Buffer Flush", null],
+      [100 * US, "queued", "work already queued", null],
+    ],
+  );
   assert.deepEqual(pick(tableRows(waits, "gaps", { by: "host" }), "cause", "gaps", "total_ns"), [
     ["python", 1, 505 * US],
     ["profiler", 1, 300 * US],
@@ -83,11 +86,14 @@ const transfers = new SmallTrace()
   .file();
 
 test("copies give bandwidth, and null where no size is known", () => {
-  assert.deepEqual(pick(tableRows(transfers, "copies"), "name", "count", "bytes", "bandwidth_gb_s"), [
-    ["Memcpy HtoD", 2, 4e6, 20],
-    ["Memset", 1, null, null],
-    ["Memcpy DtoH", 1, 10, 0.001],
-  ]);
+  assert.deepEqual(
+    pick(tableRows(transfers, "copies"), "name", "count", "bytes", "bandwidth_gb_s"),
+    [
+      ["Memcpy HtoD", 2, 4e6, 20],
+      ["Memset", 1, null, null],
+      ["Memcpy DtoH", 1, 10, 0.001],
+    ],
+  );
   assert.equal(tableRows(transfers, "copies", { by: "name", q: "pageable" })[0].bandwidth_gb_s, 10);
   const rates = analyze(transfers, { view: "rates", width: 31 });
   const moved = rates.bandwidth_gb_s["Memcpy HtoD"].reduce((a, b) => a + b) * rates.each_ns;
@@ -95,7 +101,16 @@ test("copies give bandwidth, and null where no size is known", () => {
 });
 
 test("calls have their statistics, and the blocking ones their reason", () => {
-  const keys = ["name", "calls", "total_ns", "mean_ns", "median_ns", "min_ns", "max_ns", "deviation_ns"];
+  const keys = [
+    "name",
+    "calls",
+    "total_ns",
+    "mean_ns",
+    "median_ns",
+    "min_ns",
+    "max_ns",
+    "deviation_ns",
+  ];
   assert.deepEqual(pick(tableRows(transfers, "calls"), ...keys)[0], [
     ...["cudaMemcpyAsync", 3, 150 * US, 50 * US, 30 * US, 10 * US, 110 * US, 52915],
   ]);
@@ -129,7 +144,15 @@ test("ranges are projected onto the GPU, by text or by family", () => {
   }
   const file = trace.file();
   assert.equal(analyze(file, { table: "ranges", limit: 1 }).total, 601);
-  const keys = ["name", "count", "total_ns", "gpu_ns", "projected_ns", "mean_level", "mean_children"];
+  const keys = [
+    "name",
+    "count",
+    "total_ns",
+    "gpu_ns",
+    "projected_ns",
+    "mean_level",
+    "mean_children",
+  ];
   assert.deepEqual(pick(tableRows(file, "ranges", { by: "family" }), ...keys), [
     ["model", 1, 6000 * US, 3000 * US, (599 * 20 + 5) * US, 0, 600],
     ["blocks.#.mlp", 600, 4800 * US, 3000 * US, 3000 * US, 1, 0],
@@ -140,12 +163,17 @@ test("sequences count the runs of kernels under the outermost matching operator"
   const trace = new SmallTrace();
   ["abc", "abc", "abd", "ab"].forEach((names, i) => {
     trace.op("aten::linear", i * 100, 50).op("aten::linear_inner", i * 100 + 1, 40);
-    [...names].forEach((name, k) => trace.kernel(name, i * 100 + 5 + k * 5, i * 100 + 50 + k * 10, 10));
+    [...names].forEach((name, k) =>
+      trace.kernel(name, i * 100 + 5 + k * 5, i * 100 + 50 + k * 10, 10),
+    );
   });
-  assert.deepEqual(pick(tableRows(trace.file(), "sequences", { op: "linear" }), "sequence", "count", "gpu_ns"), [
-    ["aten::linear|a|b|c", 2, 60 * US],
-    ["aten::linear|a|b|d", 1, 30 * US],
-  ]);
+  assert.deepEqual(
+    pick(tableRows(trace.file(), "sequences", { op: "linear" }), "sequence", "count", "gpu_ns"),
+    [
+      ["aten::linear|a|b|c", 2, 60 * US],
+      ["aten::linear|a|b|d", 1, 30 * US],
+    ],
+  );
 });
 
 test("memory keeps its peak, in the table and in a narrow chart", () => {
@@ -158,8 +186,14 @@ test("memory keeps its peak, in the table and in a narrow chart", () => {
   assert.deepEqual(pick(tableRows(file, "memory"), "device", "peak_bytes", "op", "start_bytes"), [
     [0, 9100, "aten::cat", 100],
   ]);
-  assert.deepEqual(pick(tableRows(file, "memory", { by: "op" }), "op", "bytes")[0], ["aten::cat", 9000]);
-  assert.deepEqual(pick(tableRows(file, "memory", { by: "event", top: 2 }), "bytes").flat(), [9000, -9000]);
+  assert.deepEqual(pick(tableRows(file, "memory", { by: "op" }), "op", "bytes")[0], [
+    "aten::cat",
+    9000,
+  ]);
+  assert.deepEqual(
+    pick(tableRows(file, "memory", { by: "event", top: 2 }), "bytes").flat(),
+    [9000, -9000],
+  );
   const [series] = analyze(file, { view: "memory", width: 5 }).series;
   assert.ok(series.allocated_bytes.length <= 15);
   assert.equal(Math.max(...series.allocated_bytes), 9100);
@@ -198,9 +232,14 @@ test("a fusion needs its kernels back to back, or the fused kernel itself", () =
 });
 
 test("a rules file adds fusion patterns", () => {
-  const rules = scratchFile("rules.tsv", "fusion\tname\tframework\tsplit_groups\n900\tOurs\tvllm\tfoo;bar\n");
+  const rules = scratchFile(
+    "rules.tsv",
+    "fusion\tname\tframework\tsplit_groups\n900\tOurs\tvllm\tfoo;bar\n",
+  );
   const rows = tableRows(backToBack("foo", "foo", "bar"), "fusion", { framework: "vllm", rules });
-  assert.deepEqual(pick(rows, "pattern", "kernels", "related_ns"), [["Ours", "foo → bar", 20 * US]]);
+  assert.deepEqual(pick(rows, "pattern", "kernels", "related_ns"), [
+    ["Ours", "foo → bar", 20 * US],
+  ]);
 });
 
 test("on random streams, hidden time and gaps equal a count of microseconds", () => {
@@ -209,14 +248,22 @@ test("on random streams, hidden time and gaps equal a count of microseconds", ()
     const below = (limit) => Math.floor(random() * limit);
     const trace = new SmallTrace();
     const kernels = Array.from({ length: 40 }, (_, i) => {
-      const kernel = { name: `silu_${i % 4}`, start: 200 + below(900), dur: 1 + below(seed * 6), stream: below(3) };
+      const kernel = {
+        name: `silu_${i % 4}`,
+        start: 200 + below(900),
+        dur: 1 + below(seed * 6),
+        stream: below(3),
+      };
       trace.kernel(kernel.name, i * 3, kernel.start, kernel.dur, { stream: kernel.stream });
       return kernel;
     });
-    const runningAt = (time) => kernels.filter(({ start, dur }) => start <= time && time < start + dur);
+    const runningAt = (time) =>
+      kernels.filter(({ start, dur }) => start <= time && time < start + dur);
     const instants = (start, dur) => Array.from({ length: dur }, (_, i) => start + i);
     const hiddenOf = ({ start, dur, stream }) =>
-      instants(start, dur).filter((time) => runningAt(time).some((other) => other.stream !== stream));
+      instants(start, dur).filter((time) =>
+        runningAt(time).some((other) => other.stream !== stream),
+      );
     const file = trace.file();
     const rows = tableRows(file, "overlap");
     assert.ok(rows.length > 0);

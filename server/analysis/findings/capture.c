@@ -59,7 +59,8 @@ static void survey_calls(launch_audit *audit, const trace_thread *thread)
 {
     const span_columns *calls = &audit->trace->spans[SPAN_CALL];
     process_launches *process = &audit->processes[thread->process];
-    for (uint32_t call = thread->spans[SPAN_CALL].first; call < thread->spans[SPAN_CALL].end; call++) {
+    for (uint32_t call = thread->spans[SPAN_CALL].first; call < thread->spans[SPAN_CALL].end;
+         call++) {
         uint8_t *role = &audit->roles[calls->name[call]];
         int64_t start_ns = calls->start_ns[call];
         if (*role == ROLE_UNSEEN)
@@ -75,7 +76,8 @@ static void survey_calls(launch_audit *audit, const trace_thread *thread)
     }
 }
 
-/* A runtime call and the driver call inside it are one launch, and only one of them owns the work. */
+/* A runtime call and the driver call inside it are one launch, and only one of them owns the work.
+ */
 static bool shares_launch(const launch_audit *audit, uint32_t call)
 {
     const span_columns *calls = &audit->trace->spans[SPAN_CALL];
@@ -92,7 +94,8 @@ static void count_lost(launch_audit *audit, const trace_thread *thread)
 {
     const span_columns *calls = &audit->trace->spans[SPAN_CALL];
     process_launches *process = &audit->processes[thread->process];
-    for (uint32_t call = thread->spans[SPAN_CALL].first; call < thread->spans[SPAN_CALL].end; call++) {
+    for (uint32_t call = thread->spans[SPAN_CALL].first; call < thread->spans[SPAN_CALL].end;
+         call++) {
         call_role role = audit->roles[calls->name[call]];
         if (audit->has_work[call] || (role != ROLE_KERNEL_LAUNCH && role != ROLE_GRAPH_LAUNCH))
             continue;
@@ -132,8 +135,10 @@ static void report_lost(inquiry *q, uint32_t p, const process_launches *process)
                 .code = "launches-without-kernels",
                 .title = say(q, "%s of %s %s launches have no GPU work in the trace",
                              format_count(count.lost).text, format_count(count.made).text, kind),
-                .evidence = say(q, "Rank %d made these calls, but what they ran was not recorded. "
-                                   "GPU time is too low and idle time too high.", recorded->rank),
+                .evidence = say(q,
+                                "Rank %d made these calls, but what they ran was not recorded. "
+                                "GPU time is too low and idle time too high.",
+                                recorded->rank),
                 .next_step = remedy,
                 .at_stake_ns = UNKNOWN,
                 .table = "calls",

@@ -71,9 +71,10 @@ static void add_pytorch_hints(const inquiry *q, overview *out)
     else if (!mapped && t->spans[SPAN_FRAME].count == 0)
         overview_add_hint(out, "no-stacks", "For source lines, set `with_stack=True`.");
     if (t->steps.count == 0)
-        overview_add_hint(out, "no-steps",
-                          "No steps were found. Give the profiler a `schedule` and call its `step()` "
-                          "after each iteration, to get figures a step.");
+        overview_add_hint(
+            out, "no-steps",
+            "No steps were found. Give the profiler a `schedule` and call its `step()` "
+            "after each iteration, to get figures a step.");
     if (t->spans[SPAN_OPERATOR].count > 0 && !has_shapes(t))
         overview_add_hint(out, "no-shapes",
                           "To split operators by input shape, set `record_shapes=True`.");
@@ -88,9 +89,10 @@ static void add_pytorch_hints(const inquiry *q, overview *out)
 static void add_nsight_hints(const trace *t, overview *out)
 {
     if (has_whole_graphs(t))
-        overview_add_hint(out, "graph-level",
-                          "Graph replays were recorded whole. Record with `--cuda-graph-trace=node` "
-                          "to see their kernels.");
+        overview_add_hint(
+            out, "graph-level",
+            "Graph replays were recorded whole. Record with `--cuda-graph-trace=node` "
+            "to see their kernels.");
     if (t->spans[SPAN_RANGE].count == 0)
         overview_add_hint(out, "no-ranges",
                           "Put NVTX ranges around steps and layers, and record with "

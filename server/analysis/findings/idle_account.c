@@ -47,7 +47,8 @@ static void trace_wait(accountant *a)
 {
     const span_columns *calls = &a->reader.trace->spans[SPAN_CALL];
     gap waited = {calls->start_ns[a->wait], span_end_ns(calls, a->wait), a->wait_next};
-    host_work work = host_work_during(&a->reader, calls->thread[a->wait], waited.from_ns, waited.to_ns);
+    host_work work =
+        host_work_during(&a->reader, calls->thread[a->wait], waited.from_ns, waited.to_ns);
     work.cause = IDLE_CALL;
     work.span = a->wait;
     work.name = calls->name[a->wait];
@@ -106,7 +107,8 @@ static bool stands_alone(const accountant *a, const host_work *work)
 {
     const trace *t = a->reader.trace;
     return work->span != NONE &&
-           (a->wait == NONE || host_work_start_ns(t, work) >= span_end_ns(&t->spans[SPAN_CALL], a->wait));
+           (a->wait == NONE ||
+            host_work_start_ns(t, work) >= span_end_ns(&t->spans[SPAN_CALL], a->wait));
 }
 
 static bool in_outlier_step(const accountant *a, const gap *g)
@@ -179,8 +181,7 @@ static bool is_sole_device(const inquiry *q, const scope_device *device)
 idle_account idle_account_of(const inquiry *q, const scope_device *device, const GArray *blocking)
 {
     const trace *t = q->trace;
-    idle_account account = {.pause_work = host_groups_new(t),
-.sync_calls = host_groups_new(t)};
+    idle_account account = {.pause_work = host_groups_new(t), .sync_calls = host_groups_new(t)};
     accountant a = {.inquiry = q,
                     .account = &account,
                     .reader = {.trace = t},

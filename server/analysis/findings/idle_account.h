@@ -15,7 +15,7 @@ typedef struct idle_account {
     idle_share launches; /* short gaps that a late launch ended */
     idle_share pauses;   /* long ones */
     idle_share syncs;    /* gaps that the host could have filled, had it not waited; counts calls */
-    idle_share unseen;   /* queued work or the host waited for the GPU, yet the trace shows it idle */
+    idle_share unseen; /* queued work or the host waited for the GPU, yet the trace shows it idle */
     gap longest_unseen;
     host_groups *pause_work, *sync_calls;
 } idle_account;

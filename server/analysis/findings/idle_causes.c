@@ -19,7 +19,7 @@ typedef struct idle_case {
     const scope_device *device;
     int64_t span_ns, busy_ns;
     idle_account *account;
-    GPtrArray *pauses;              /* host_group, by falling time */
+    GPtrArray *pauses;               /* host_group, by falling time */
     const host_group *slow_dispatch; /* the greatest that counts as launches instead; or NULL */
 } idle_case;
 
@@ -27,8 +27,10 @@ typedef struct idle_case {
 static const struct {
     const char *clue, *advice;
 } pause_advice[] = {
-    {"DataLoader", "Give the DataLoader more workers and pinned memory, so that batches are ready."},
-    {"utils/data/", "Give the DataLoader more workers and pinned memory, so that batches are ready."},
+    {"DataLoader",
+     "Give the DataLoader more workers and pinned memory, so that batches are ready."},
+    {"utils/data/",
+     "Give the DataLoader more workers and pinned memory, so that batches are ready."},
     {"Malloc", "Allocate once and reuse the memory. If this is start-up, record after warm-up."},
     {"Free", "Allocate once and reuse the memory. If this is start-up, record after warm-up."},
     {"Launch", "A launch this slow usually loads or compiles its kernel. Record after warm-up."},
@@ -72,12 +74,14 @@ static void report_pauses(const idle_case *c)
                 .title = say(q, "The GPU waits for the host %.0f%% of the time%s",
                              share_of_span(c, pauses.total_ns),
                              one_cause ? say(q, ", mostly in %s", say_name(q, name)) : ""),
-                .evidence = say(q, "%s pause%s left it with nothing queued for %s of "
-                                   "%s. The host spent %s%s.",
-                                format_count(pauses.count).text, plural_s(pauses.count),
-                                format_duration(pauses.total_ns).text,
-                                format_duration(c->span_ns).text, say_group(q, top),
-                                c->pauses->len > 1 ? say(q, " and %s", say_group(q, c->pauses->pdata[1])) : ""),
+                .evidence = say(
+                    q,
+                    "%s pause%s left it with nothing queued for %s of "
+                    "%s. The host spent %s%s.",
+                    format_count(pauses.count).text, plural_s(pauses.count),
+                    format_duration(pauses.total_ns).text, format_duration(c->span_ns).text,
+                    say_group(q, top),
+                    c->pauses->len > 1 ? say(q, " and %s", say_group(q, c->pauses->pdata[1])) : ""),
                 .next_step = advice,
                 .site = site,
                 .at_stake_ns = pauses.total_ns,
@@ -93,25 +97,29 @@ static void report_launches(const idle_case *c)
     idle_share late = c->account->launches;
     const host_group *slow = c->slow_dispatch;
     bool has_stacks = q->trace->spans[SPAN_FRAME].count > 0;
-    propose(q, c->device->device,
-            (finding){
-                .code = "launch-bound",
-                .title = say(q, "The GPU runs out of launches, and idles %.0f%% of the time",
-                             share_of_span(c, late.total_ns)),
-                .evidence = say(q, "%s of %s activities were queued only after the GPU had run dry. "
-                                   "It waited %s for each, while an activity keeps it busy for %s.%s",
-                                format_count(late.count).text, format_count(c->device->count).text,
-                                format_duration(late.total_ns / late.count).text,
-                                format_duration(c->busy_ns / c->device->count).text,
-                                slow ? say(q, " The host spent %s.", say_group(q, slow)) : ""),
-                .next_step = say(q, "Launch less often: capture the step in a CUDA graph, fuse "
-                                    "operators with `torch.compile`, or raise the batch size.%s",
-                                 has_stacks ? " Recording Python stacks slows the host, so confirm "
-                                              "the size of this without them." : ""),
-                .site = slow ? string_or_null(q->trace, host_work_site(q->trace, &slow->work)) : NULL,
-                .at_stake_ns = late.total_ns,
-                .table = "launches",
-            });
+    propose(
+        q, c->device->device,
+        (finding){
+            .code = "launch-bound",
+            .title = say(q, "The GPU runs out of launches, and idles %.0f%% of the time",
+                         share_of_span(c, late.total_ns)),
+            .evidence = say(q,
+                            "%s of %s activities were queued only after the GPU had run dry. "
+                            "It waited %s for each, while an activity keeps it busy for %s.%s",
+                            format_count(late.count).text, format_count(c->device->count).text,
+                            format_duration(late.total_ns / late.count).text,
+                            format_duration(c->busy_ns / c->device->count).text,
+                            slow ? say(q, " The host spent %s.", say_group(q, slow)) : ""),
+            .next_step = say(q,
+                             "Launch less often: capture the step in a CUDA graph, fuse "
+                             "operators with `torch.compile`, or raise the batch size.%s",
+                             has_stacks ? " Recording Python stacks slows the host, so confirm "
+                                          "the size of this without them."
+                                        : ""),
+            .site = slow ? string_or_null(q->trace, host_work_site(q->trace, &slow->work)) : NULL,
+            .at_stake_ns = late.total_ns,
+            .table = "launches",
+        });
 }
 
 /* "cudaStreamSynchronize, called by aten::item" */
@@ -134,8 +142,9 @@ static void report_syncs(const idle_case *c)
                 .code = "blocking-sync",
                 .title = say(q, "Blocking synchronisation leaves the GPU idle %.0f%% of the time",
                              share_of_span(c, syncs.total_ns)),
-                .evidence = say(q, "The host stopped %s time%s until the GPU had drained, and the "
-                                   "GPU then waited %s for new work. The costliest wait is %s.",
+                .evidence = say(q,
+                                "The host stopped %s time%s until the GPU had drained, and the "
+                                "GPU then waited %s for new work. The costliest wait is %s.",
                                 format_count(syncs.count).text, plural_s(syncs.count),
                                 format_duration(syncs.total_ns).text, say_call(q, top)),
                 .next_step = "Keep values on the GPU, or read them later: avoid synchronize calls, "
@@ -158,12 +167,14 @@ static void report_unseen_work(const idle_case *c)
                 .code = "unrecorded-work",
                 .title = say(q, "%s of idle time is probably GPU work that the trace lacks",
                              format_duration(unseen.total_ns).text),
-                .evidence = say(q, "For %.0f%% of the time, in %s stretch%s, queued work or a blocked "
-                                   "call waited for the GPU, though the trace shows nothing on it.",
+                .evidence = say(q,
+                                "For %.0f%% of the time, in %s stretch%s, queued work or a blocked "
+                                "call waited for the GPU, though the trace shows nothing on it.",
                                 share_of_span(c, unseen.total_ns), format_count(unseen.count).text,
                                 unseen.count == 1 ? "" : "es"),
-                .next_step = "Do not read this as idle time. Synchronize before the profiler starts, "
-                             "record whole steps, and check that no other process uses the GPU.",
+                .next_step =
+                    "Do not read this as idle time. Synchronize before the profiler starts, "
+                    "record whole steps, and check that no other process uses the GPU.",
                 .at_stake_ns = UNKNOWN,
                 .table = "gaps",
                 .query = query_at(NULL, longest.from_ns, longest.to_ns),
@@ -204,12 +215,14 @@ static void judge(idle_case *c)
         if (account->unseen.count >= UNSEEN_THROUGHOUT)
             return;
     }
-    if (share_of_span(c, account->syncs.total_ns) >= NOTABLE_SHARE && account->syncs.total_ns >= PAUSE_NS)
+    if (share_of_span(c, account->syncs.total_ns) >= NOTABLE_SHARE &&
+        account->syncs.total_ns >= PAUSE_NS)
         report_syncs(c);
     sort_out_pauses(c);
 
     /* Short and long gaps may matter only together; then the greater part is named. */
-    int64_t launch_ns = account->launches.count >= MIN_LATE_LAUNCHES ? account->launches.total_ns : 0;
+    int64_t launch_ns =
+        account->launches.count >= MIN_LATE_LAUNCHES ? account->launches.total_ns : 0;
     int64_t pause_ns = account->pauses.total_ns;
     bool together = share_of_span(c, launch_ns + pause_ns) >= HOST_SHARE;
     if (share_of_span(c, launch_ns) >= HOST_SHARE || (together && launch_ns > pause_ns))

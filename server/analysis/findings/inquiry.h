@@ -1,5 +1,5 @@
-/* What the searches for findings share. Each proposes what it sees on each GPU; of one kind only the
- * proposal with the most at stake is reported. */
+/* What the searches for findings share. Each proposes what it sees on each GPU; of one kind only
+ * the proposal with the most at stake is reported. */
 #pragma once
 
 #include "../triage/structure/step_times.h"

@@ -92,28 +92,31 @@ static uint32_t find_tiny_kernels(const kernel_case *c)
     for (uint32_t d = 0; d < c->scope->device_count; d++)
         count_tiny(t, &c->scope->devices[d], &tiny);
     int64_t stake_ns = tiny.alone_ns + tiny.turnaround_ns;
-    if (tiny.count < MIN_TINY_KERNELS || !(percent_of(stake_ns, c->busy_ns) >= TINY_SHARE) || !matters(c, stake_ns))
+    if (tiny.count < MIN_TINY_KERNELS || !(percent_of(stake_ns, c->busy_ns) >= TINY_SHARE) ||
+        !matters(c, stake_ns))
         return NONE;
     uint32_t commonest = 0;
     for (uint32_t k = 1; k < t->kernels.count; k++)
         commonest = launches[k] > launches[commonest] ? k : commonest;
-    propose(q, c->device,
-            (finding){
-                .code = "tiny-kernels",
-                .title = say(q, "%s of %s kernels run for less than %s", format_count(tiny.count).text,
-                             format_count(tiny.kernels).text, format_duration(TINY_NS).text),
-                .evidence = say(q, "Such kernels are mostly fixed cost. With the GPU's gaps before "
-                                   "them they take %s, against %s of busy time. The commonest is "
-                                   "%s, with %s launches.",
-                                format_duration(stake_ns).text, format_duration(c->busy_ns).text,
-                                short_name(c, commonest), format_count(launches[commonest]).text),
-                .next_step = "Merge them: `torch.compile`, a fused or foreach operator, or one launch "
-                             "for the whole batch.",
-                .site = site_of(c, commonest),
-                .at_stake_ns = stake_ns,
-                .table = "kernels",
-                .query = json_pack("{ss}", "sort", "-launches"),
-            });
+    propose(
+        q, c->device,
+        (finding){
+            .code = "tiny-kernels",
+            .title = say(q, "%s of %s kernels run for less than %s", format_count(tiny.count).text,
+                         format_count(tiny.kernels).text, format_duration(TINY_NS).text),
+            .evidence = say(q,
+                            "Such kernels are mostly fixed cost. With the GPU's gaps before "
+                            "them they take %s, against %s of busy time. The commonest is "
+                            "%s, with %s launches.",
+                            format_duration(stake_ns).text, format_duration(c->busy_ns).text,
+                            short_name(c, commonest), format_count(launches[commonest]).text),
+            .next_step = "Merge them: `torch.compile`, a fused or foreach operator, or one launch "
+                         "for the whole batch.",
+            .site = site_of(c, commonest),
+            .at_stake_ns = stake_ns,
+            .table = "kernels",
+            .query = json_pack("{ss}", "sort", "-launches"),
+        });
     return commonest;
 }
 
@@ -168,8 +171,9 @@ static void find_dominant_kernel(const kernel_case *c, uint32_t explained)
                                 format_duration(c->kernel_ns[k]).text,
                                 idle_share < MOSTLY_IDLE_SHARE
                                     ? ""
-                                    : say(q, " The GPU mostly idles, so that is %.0f%% of the "
-                                             "elapsed time.",
+                                    : say(q,
+                                          " The GPU mostly idles, so that is %.0f%% of the "
+                                          "elapsed time.",
                                           percent_of(presence.running_ns, c->span_ns))),
                 .next_step = "Check its shapes, precision and backend, then profile it alone with "
                              "Nsight Compute or rocprof-compute to see what bounds it.",
@@ -197,10 +201,10 @@ static void report_fusion(const kernel_case *c, const stage_view *view, const fu
             (finding){
                 .code = "missed-fusion",
                 .title = say(q, "A known fusion is not in use: %s", pattern->name),
-                .evidence = say(q, "%s ran %s times, for %.1f%% of %s GPU time. Fusing saves part of that.",
-                                sequence,
-                                format_count(match->activities->len / pattern->group_count).text,
-                                match->share, view->stage == STAGE_ALL ? "all" : stage_names[view->stage]),
+                .evidence =
+                    say(q, "%s ran %s times, for %.1f%% of %s GPU time. Fusing saves part of that.",
+                        sequence, format_count(match->activities->len / pattern->group_count).text,
+                        match->share, view->stage == STAGE_ALL ? "all" : stage_names[view->stage]),
                 .next_step = say(q, "%s%s", pattern->description,
                                  has_path ? say(q, " See %.*s.", TEXT_ARG(path)) : ""),
                 .site = site ? say(q, "%s", site) : NULL,

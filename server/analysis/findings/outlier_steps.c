@@ -55,7 +55,8 @@ static explanation explain_by_kernel(inquiry *q, uint32_t slow)
         string_or_null(t, trace_displayed_site(t, &t->origins.at[origins[top]]))};
 }
 
-/* The longest part of the step in which its GPU ran nothing. It may come before or after its work. */
+/* The longest part of the step in which its GPU ran nothing. It may come before or after its work.
+ */
 static gap longest_stall(const inquiry *q, uint32_t slow)
 {
     const trace *t = q->trace;
@@ -81,15 +82,17 @@ static explanation explain_by_host(inquiry *q, uint32_t slow)
     if (stall.to_ns - stall.from_ns < excess_of(&q->steps[slow]) / 4)
         return (explanation){" The extra time is idle time, spread over the step."};
     host_reader reader = {.trace = t};
-    host_work work = stall.next == NONE
-                         ? host_work_during(&reader, t->steps.at[slow].thread, stall.from_ns, stall.to_ns)
-                         : host_work_before(&reader, stall.next, stall.from_ns, stall.to_ns);
+    host_work work =
+        stall.next == NONE
+            ? host_work_during(&reader, t->steps.at[slow].thread, stall.from_ns, stall.to_ns)
+            : host_work_before(&reader, stall.next, stall.from_ns, stall.to_ns);
     if (work.cause == IDLE_PROFILER || work.cause == IDLE_QUEUED)
         return (explanation){0};
     const char *doing = say_name(q, host_work_name(t, &work));
     const char *site = string_or_null(t, host_work_site(t, &work));
     if (q->steps[slow].activities == 0)
-        return (explanation){work.span == NONE ? "" : say(q, " Most of it went to %s.", doing), site};
+        return (explanation){work.span == NONE ? "" : say(q, " Most of it went to %s.", doing),
+                             site};
     return (explanation){say(q, " The GPU stood idle for %s at a stretch%s.",
                              format_duration(stall.to_ns - stall.from_ns).text,
                              work.span == NONE ? "" : say(q, ", while the host was in %s", doing)),
@@ -115,27 +118,29 @@ static void report_slow_steps(inquiry *q, const slow_steps *slow)
     if (!why.text)
         return;
     uint32_t others = slow->count - 1;
-    propose(q, NONE,
-            (finding){
-                .code = "outlier-step",
-                .title = say(q, "Step %" G_GINT64_FORMAT " takes %.1f times as long as is typical",
-                             step->number, (double)step_elapsed_ns(time) / MAX(1, time->typical_ns)),
-                .evidence = say(q, "It took %s%s, against a median of %s over %u comparable steps.%s%s",
-                                format_duration(step_elapsed_ns(time)).text,
-                                q->trace->processes.count > 1 ? say(q, " on rank %d", rank) : "",
-                                format_duration(time->typical_ns).text, time->comparable, why.text,
-                                others ? say(q, " %u more step%s stood out.", others, plural_s(others)) : ""),
-                .next_step = is_first_of_its_kind(q, slow->worst)
-                                 ? "It is the first of its kind, so this is probably warm-up. Leave "
-                                   "it out with the step scope, or start recording later."
-                                 : "Open it on the timeline beside a typical step. Look for "
-                                   "recompilation, allocation, logging or a larger input.",
-                .site = why.site,
-                .at_stake_ns = slow->excess_ns,
-                .table = "steps",
-                .query = query_at(json_pack("{si ss}", "rank", rank, "sort", "-elapsed_ns"),
-                                  time->begin_ns, time->end_ns),
-            });
+    propose(
+        q, NONE,
+        (finding){
+            .code = "outlier-step",
+            .title = say(q, "Step %" G_GINT64_FORMAT " takes %.1f times as long as is typical",
+                         step->number, (double)step_elapsed_ns(time) / MAX(1, time->typical_ns)),
+            .evidence =
+                say(q, "It took %s%s, against a median of %s over %u comparable steps.%s%s",
+                    format_duration(step_elapsed_ns(time)).text,
+                    q->trace->processes.count > 1 ? say(q, " on rank %d", rank) : "",
+                    format_duration(time->typical_ns).text, time->comparable, why.text,
+                    others ? say(q, " %u more step%s stood out.", others, plural_s(others)) : ""),
+            .next_step = is_first_of_its_kind(q, slow->worst)
+                             ? "It is the first of its kind, so this is probably warm-up. Leave "
+                               "it out with the step scope, or start recording later."
+                             : "Open it on the timeline beside a typical step. Look for "
+                               "recompilation, allocation, logging or a larger input.",
+            .site = why.site,
+            .at_stake_ns = slow->excess_ns,
+            .table = "steps",
+            .query = query_at(json_pack("{si ss}", "rank", rank, "sort", "-elapsed_ns"),
+                              time->begin_ns, time->end_ns),
+        });
 }
 
 void find_outlier_steps(inquiry *q)

@@ -67,7 +67,7 @@ static exposure exposure_of(const trace *t, index_range activities, const uint8_
 {
     exposure e = {.kernel_ns = g_new0(int64_t, t->kernels.count),
                   .longest = g_new0(uint32_t, t->kernels.count)};
-    int64_t reach_ns = 0;    /* everything before it is hidden or counted */
+    int64_t reach_ns = 0;              /* everything before it is hidden or counted */
     uint32_t ahead = activities.first; /* the first activity that `reach_ns` leaves out */
     for (uint32_t a = activities.first; a < activities.end; a++) {
         if (roles[t->activities.kernel[a]] != ROLE_CHOSEN)
@@ -91,7 +91,8 @@ static exposure exposure_of(const trace *t, index_range activities, const uint8_
 
 static const char *site_of(const trace *t, uint32_t activity)
 {
-    return string_or_null(t, trace_displayed_site(t, &t->origins.at[t->activities.origin[activity]]));
+    return string_or_null(t,
+                          trace_displayed_site(t, &t->origins.at[t->activities.origin[activity]]));
 }
 
 static const char *collective_label(inquiry *q, uint32_t activity)
@@ -112,7 +113,8 @@ static void report_communication(inquiry *q, uint32_t d, const exposure *e)
 {
     const trace *t = q->trace;
     uint32_t kept;
-    g_autofree uint32_t *top = greatest_first(e->kernel_ns, t->kernels.count, NAMED_COLLECTIVES, &kept);
+    g_autofree uint32_t *top =
+        greatest_first(e->kernel_ns, t->kernels.count, NAMED_COLLECTIVES, &kept);
     uint32_t longest = e->longest[top[0]] - 1;
     const char *labels = collective_label(q, longest);
     const char *kernels = say(q, "%s in %s", format_duration(e->kernel_ns[top[0]]).text,
@@ -127,10 +129,11 @@ static void report_communication(inquiry *q, uint32_t d, const exposure *e)
     propose(q, q->everything->devices[d].device,
             (finding){
                 .code = "exposed-communication",
-                .title = say(q, "Exposed %s: %.0f%% of busy time, with no compute beside it", labels,
-                             percent_of(e->exposed_ns, time->busy_ns)),
-                .evidence = say(q, "%s of %s of communication is not hidden: %s. A collective's time "
-                                   "includes waiting for the slowest rank.",
+                .title = say(q, "Exposed %s: %.0f%% of busy time, with no compute beside it",
+                             labels, percent_of(e->exposed_ns, time->busy_ns)),
+                .evidence = say(q,
+                                "%s of %s of communication is not hidden: %s. A collective's time "
+                                "includes waiting for the slowest rank.",
                                 format_duration(e->exposed_ns).text,
                                 format_duration(time->work_ns[WORK_COMMUNICATION]).text, kernels),
                 .next_step = "Check first whether one rank arrives late. If none does, overlap the "
@@ -151,11 +154,15 @@ typedef struct copy_problem {
 
 static const copy_problem copy_problems[] = {
     {true, PAGEABLE_SHARE, "pageable-copies", "Copies through pageable memory",
-     "Pin the host buffers (`pin_memory=True`, `cudaHostAlloc`) and copy asynchronously. Ignore this if "
-     "the copies only load the model.", "Pageable"},
+     "Pin the host buffers (`pin_memory=True`, `cudaHostAlloc`) and copy asynchronously. Ignore "
+     "this if "
+     "the copies only load the model.",
+     "Pageable"},
     {false, COPY_SHARE, "exposed-copies", "Copies with no kernel beside them",
-     "Keep the data on the GPU, or copy it on a stream of its own while kernels run. Ignore this if "
-     "the copies only load or save the model.", "Memcpy"},
+     "Keep the data on the GPU, or copy it on a stream of its own while kernels run. Ignore this "
+     "if "
+     "the copies only load or save the model.",
+     "Memcpy"},
 };
 
 static void report_copies(inquiry *q, uint32_t d, const copy_problem *problem, const exposure *e)
@@ -173,11 +180,11 @@ static void report_copies(inquiry *q, uint32_t d, const copy_problem *problem, c
                 .code = problem->code,
                 .title = say(q, "%s take %.0f%% of busy time", problem->subject,
                              percent_of(e->exposed_ns, q->times[d].busy_ns)),
-                .evidence = say(q, "%s %s took %s, and no kernel ran for %s of that.%s The most went to %s.",
-                                format_count(e->count).text, e->count == 1 ? "copy" : "copies",
-                                format_duration(e->total_ns).text,
-                                format_duration(e->exposed_ns).text, moved,
-                                say_name(q, trace_string(t, t->kernels.at[top[0]].name))),
+                .evidence = say(
+                    q, "%s %s took %s, and no kernel ran for %s of that.%s The most went to %s.",
+                    format_count(e->count).text, e->count == 1 ? "copy" : "copies",
+                    format_duration(e->total_ns).text, format_duration(e->exposed_ns).text, moved,
+                    say_name(q, trace_string(t, t->kernels.at[top[0]].name))),
                 .next_step = problem->next_step,
                 .site = site_of(t, longest),
                 .at_stake_ns = e->exposed_ns,
@@ -196,7 +203,8 @@ static void find_exposed_communication(inquiry *q, uint8_t *roles)
         roles[k] = by_work[t->kernels.at[k].work];
     for (uint32_t d = 0; d < q->everything->device_count; d++) {
         const device_time *time = &q->times[d];
-        int64_t exposed_ns = time->work_ns[WORK_COMMUNICATION] - time->communication_under_compute_ns;
+        int64_t exposed_ns =
+            time->work_ns[WORK_COMMUNICATION] - time->communication_under_compute_ns;
         if (!(percent_of(exposed_ns, time->busy_ns) >= COMMUNICATION_SHARE))
             continue;
         index_range activities = t->devices.at[q->everything->devices[d].device].activities;
@@ -227,7 +235,8 @@ static void find_exposed_copies(inquiry *q, const copy_problem *problem, uint8_t
             continue;
         index_range activities = t->devices.at[q->everything->devices[d].device].activities;
         g_auto(exposure) e = exposure_of(t, activities, roles, STAGED_COPY_BYTES);
-        if (percent_of(e.exposed_ns, time->busy_ns) >= problem->min_share && e.exposed_ns >= MIN_COPY_NS)
+        if (percent_of(e.exposed_ns, time->busy_ns) >= problem->min_share &&
+            e.exposed_ns >= MIN_COPY_NS)
             report_copies(q, d, problem, &e);
     }
 }

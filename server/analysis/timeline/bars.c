@@ -19,8 +19,12 @@ typedef struct reducer {
 static bar bar_of_event(const reducer *r, uint32_t position)
 {
     const lane *l = r->lane;
-    return (bar){lane_start_ns(l, position), lane_end_ns(l, position), lane_event(l, position), 1,
-                 r->depth, FULLY_BUSY};
+    return (bar){lane_start_ns(l, position),
+                 lane_end_ns(l, position),
+                 lane_event(l, position),
+                 1,
+                 r->depth,
+                 FULLY_BUSY};
 }
 
 static void add_long_event(reducer *r, uint32_t position)
@@ -75,7 +79,8 @@ static void sample_activities(const lane *l, uint32_t first, bar *b)
         b->event = l->dur_ns[activity] > l->dur_ns[b->event] ? activity : b->event;
     }
     int64_t sampled_ns = (end < first + b->count ? lane_start_ns(l, end) : b->end_ns) - b->start_ns;
-    b->busy = busy_ns >= sampled_ns ? FULLY_BUSY : (uint8_t)lround((double)busy_ns * FULLY_BUSY / sampled_ns);
+    b->busy = busy_ns >= sampled_ns ? FULLY_BUSY
+                                    : (uint8_t)lround((double)busy_ns * FULLY_BUSY / sampled_ns);
 }
 
 static void add_short_run(reducer *r, uint32_t first, uint32_t end)

@@ -1,4 +1,5 @@
-/* Reduces a lane to a bounded number of bars, at a cost that follows the bars and not the events. */
+/* Reduces a lane to a bounded number of bars, at a cost that follows the bars and not the events.
+ */
 #pragma once
 
 #include "lanes.h"

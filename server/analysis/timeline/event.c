@@ -1,4 +1,5 @@
-/* The `event` view: all that is known of one activity or span, with its links to and from launches. */
+/* The `event` view: all that is known of one activity or span, with its links to and from launches.
+ */
 #include "event.h"
 
 #include "../triage/structure/projection.h"
@@ -91,7 +92,8 @@ static void describe_span(json_t *out, json_t *links, const trace *t, span_kind 
     uint32_t thread = spans->thread[span];
     uint32_t process = t->threads.at[thread].process;
     int64_t start_ns = spans->start_ns[span];
-    trace_origin origin = kind == SPAN_FRAME ? trace_origin_of_frame(t, span) : trace_origin_at(t, thread, start_ns);
+    trace_origin origin =
+        kind == SPAN_FRAME ? trace_origin_of_frame(t, span) : trace_origin_at(t, thread, start_ns);
     add_context(out, t, process, trace_step_at(t, process, start_ns), &origin);
     set_string(out, "name", t, spans->name[span]);
     set_string(out, "op", t, kind == SPAN_CALL ? operator_at(t, thread, start_ns) : 0);
@@ -108,7 +110,8 @@ static json_t *build_event(const report *r, const params *p, GError **err)
         !params_int(p, "event", 0, UINT32_MAX, &event, err))
         return NULL;
     if (event >= (kind == LANE_STREAM ? t->activities.count : t->spans[kind].count)) {
-        fail(err, ERROR_NOT_FOUND, "the trace has no %s event %" G_GINT64_FORMAT, lane_kind_names[kind], event);
+        fail(err, ERROR_NOT_FOUND, "the trace has no %s event %" G_GINT64_FORMAT,
+             lane_kind_names[kind], event);
         return NULL;
     }
     json_t *out = event_reference(t, kind, event);

@@ -133,7 +133,8 @@ uint32_t lane_seek(const lane *l, uint32_t position, int64_t time_ns)
 {
     uint64_t low = position;
     uint64_t high = position;
-    for (uint64_t stride = 1; high < l->positions.end && lane_start_ns(l, high) < time_ns; stride *= 2) {
+    for (uint64_t stride = 1; high < l->positions.end && lane_start_ns(l, high) < time_ns;
+         stride *= 2) {
         low = high + 1;
         high += stride;
     }
@@ -161,7 +162,8 @@ char *lane_owner_title(const trace *t, int kind, uint32_t owner)
 {
     if (kind == LANE_STREAM) {
         const trace_stream *stream = &t->streams.at[owner];
-        return g_strdup_printf("Stream %s, GPU %d", trace_string(t, stream->label), t->devices.at[stream->device].ordinal);
+        return g_strdup_printf("Stream %s, GPU %d", trace_string(t, stream->label),
+                               t->devices.at[stream->device].ordinal);
     }
     const trace_thread *thread = &t->threads.at[owner];
     return thread->name ? g_strdup(trace_string(t, thread->name))

@@ -15,13 +15,14 @@ typedef struct lane {
     uint32_t process;
     int64_t offset_ns; /* from its process's clock to the axis */
     index_range positions;
-    const uint32_t *events; /* by position; NULL when positions are the events' indexes */
+    const uint32_t *events;           /* by position; NULL when positions are the events' indexes */
     const int64_t *start_ns, *dur_ns; /* by event */
     const uint32_t *parent;           /* by event; NULL for a stream */
 } lane;
 
 /* The lanes that `rank`, `device`, `lanes` and `align` choose: all streams, then the threads, the
- * busiest launcher of each process first. Ranks shown together are put on the lowest one's clock. */
+ * busiest launcher of each process first. Ranks shown together are put on the lowest one's clock.
+ */
 GArray *lanes_choose(const trace *t, const params *p, GError **err);
 
 /* clang-format off */

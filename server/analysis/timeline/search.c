@@ -4,7 +4,11 @@
 #include "perfdeck/base/stats.h"
 #include "timeline.h"
 
-enum { UNSEEN, MATCHES, DIFFERS };
+enum {
+    UNSEEN,
+    MATCHES,
+    DIFFERS
+};
 
 typedef struct hit {
     uint32_t lane, event;
@@ -13,7 +17,7 @@ typedef struct hit {
 typedef struct search {
     const trace *trace;
     const char *wanted;
-    uint32_t exact_kernel; /* when the text is a kernel's whole name, nothing else matches */
+    uint32_t exact_kernel;        /* when the text is a kernel's whole name, nothing else matches */
     uint8_t *by_name, *by_kernel; /* verdicts */
     GArray *hits, *starts_ns;
 } search;
@@ -31,8 +35,10 @@ static bool matches(search *s, int kind, uint32_t event)
     uint8_t *verdict = kind == LANE_STREAM ? &s->by_kernel[t->activities.kernel[event]]
                                            : &s->by_name[t->spans[kind].name[event]];
     if (*verdict == UNSEEN) {
-        string_id name = kind == LANE_STREAM ? activity_kernel(t, event)->name : t->spans[kind].name[event];
-        *verdict = holds_text(s, name) || holds_text(s, event_label(t, kind, event)) ? MATCHES : DIFFERS;
+        string_id name =
+            kind == LANE_STREAM ? activity_kernel(t, event)->name : t->spans[kind].name[event];
+        *verdict =
+            holds_text(s, name) || holds_text(s, event_label(t, kind, event)) ? MATCHES : DIFFERS;
     }
     return *verdict == MATCHES;
 }

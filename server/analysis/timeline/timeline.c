@@ -62,7 +62,8 @@ static bool fit_scope(const timeline *tl, const params *p, time_window *window, 
         for (uint32_t i = 0; i < scope->devices[d].count; i++) {
             uint32_t a = scope->devices[d].activities[i];
             uint32_t call = t->activities.call[a];
-            int64_t from_ns = call == NONE ? t->activities.start_ns[a] : t->spans[SPAN_CALL].start_ns[call];
+            int64_t from_ns =
+                call == NONE ? t->activities.start_ns[a] : t->spans[SPAN_CALL].start_ns[call];
             widen(&fitted, from_ns + offset_ns, activity_end_ns(t, a) + offset_ns);
         }
     }
@@ -131,14 +132,19 @@ static uint32_t name_number(timeline *tl, int kind, uint32_t event)
 static void add_bar_columns(timeline *tl, const lane *l, const GArray *bars, json_t *out)
 {
     bool is_stream = l->kind == LANE_STREAM;
-    const char *keys[] = {"start_ns", "dur_ns", "name", "event", "count", is_stream ? "busy" : "depth"};
+    const char *keys[] = {"start_ns", "dur_ns", "name",
+                          "event",    "count",  is_stream ? "busy" : "depth"};
     json_t *columns[G_N_ELEMENTS(keys)];
     for (size_t c = 0; c < G_N_ELEMENTS(keys); c++)
         json_object_set_new(out, keys[c], columns[c] = json_array());
     for (guint i = 0; i < bars->len; i++) {
         const bar *b = &g_array_index(bars, bar, i);
-        int64_t values[] = {b->start_ns, b->end_ns - b->start_ns, name_number(tl, l->kind, b->event),
-                            b->event,    b->count,                is_stream ? b->busy : b->depth};
+        int64_t values[] = {b->start_ns,
+                            b->end_ns - b->start_ns,
+                            name_number(tl, l->kind, b->event),
+                            b->event,
+                            b->count,
+                            is_stream ? b->busy : b->depth};
         for (size_t c = 0; c < G_N_ELEMENTS(keys); c++)
             json_array_append_new(columns[c], json_integer(values[c]));
     }
@@ -151,7 +157,8 @@ static double busy_share(const GArray *bars, time_window window)
     int64_t reach_ns = window.from_ns;
     for (guint i = 0; i < bars->len; i++) {
         const bar *b = &g_array_index(bars, bar, i);
-        busy_ns += extend_reach(&reach_ns, b->start_ns, MIN(b->end_ns, window.to_ns)) * (b->busy / 100.0);
+        busy_ns +=
+            extend_reach(&reach_ns, b->start_ns, MIN(b->end_ns, window.to_ns)) * (b->busy / 100.0);
     }
     return percent_of(busy_ns, window.to_ns - window.from_ns);
 }
@@ -161,10 +168,10 @@ static json_t *describe_lane(timeline *tl, const lane *l, uint32_t budget)
     int64_t grain_ns = (tl->window.to_ns - tl->window.from_ns) / tl->width * GRAIN_PIXELS;
     g_autoptr(GArray) bars = lane_bars(l, tl->window, grain_ns, budget);
     g_autofree char *title = lane_owner_title(tl->trace, l->kind, l->owner);
-    json_t *out = json_pack("{ss sI ss si sI}", "kind", lane_kind_names[l->kind], "owner",
-                            (json_int_t)l->owner, "title", title, "rank",
-                            tl->trace->processes.at[l->process].rank, "offset_ns",
-                            (json_int_t)l->offset_ns);
+    json_t *out =
+        json_pack("{ss sI ss si sI}", "kind", lane_kind_names[l->kind], "owner",
+                  (json_int_t)l->owner, "title", title, "rank",
+                  tl->trace->processes.at[l->process].rank, "offset_ns", (json_int_t)l->offset_ns);
     if (l->kind == LANE_STREAM)
         json_object_set_new(out, "busy_share", json_real(busy_share(bars, tl->window)));
     add_bar_columns(tl, l, bars, out);
@@ -180,24 +187,28 @@ static json_t *build_timeline(const report *r, const params *p, GError **err)
     g_autoptr(interner) labels = interner_new();
     g_autoptr(json_t) names = json_array();
     time_window extent = extent_of(lanes);
-    timeline tl = {t, (const lane *)lanes->data, MIN(lanes->len, MAX_LANES), extent, DEFAULT_WIDTH, labels, names};
+    timeline tl = {
+        t,    (const lane *)lanes->data, MIN(lanes->len, MAX_LANES), extent, DEFAULT_WIDTH, labels,
+        names};
     if (!params_int(p, "width", 1, MAX_WIDTH, &tl.width, err) || !read_window(&tl, p, err))
         return NULL;
     g_autofree uint32_t *budgets = share_out_bars(&tl);
     json_t *described = json_array();
     for (uint32_t i = 0; i < tl.lane_count; i++)
         json_array_append_new(described, describe_lane(&tl, &tl.lanes[i], budgets[i]));
-    return json_pack("{sI sI sI s{sI sI} sO so sI}", "from_ns", (json_int_t)tl.window.from_ns, "to_ns",
-                     (json_int_t)tl.window.to_ns, "width", (json_int_t)tl.width, "extent", "from_ns",
-                     (json_int_t)extent.from_ns, "to_ns", (json_int_t)extent.to_ns, "names", names,
-                     "lanes", described, "omitted_lanes", (json_int_t)(lanes->len - tl.lane_count));
+    return json_pack("{sI sI sI s{sI sI} sO so sI}", "from_ns", (json_int_t)tl.window.from_ns,
+                     "to_ns", (json_int_t)tl.window.to_ns, "width", (json_int_t)tl.width, "extent",
+                     "from_ns", (json_int_t)extent.from_ns, "to_ns", (json_int_t)extent.to_ns,
+                     "names", names, "lanes", described, "omitted_lanes",
+                     (json_int_t)(lanes->len - tl.lane_count));
 }
 
 const analysis timeline_view = {
     .name = "timeline",
     .summary = "Streams and threads from from_ns to to_ns, reduced to pixels",
-    .parameters =
-        (const parameter[]){{"width", "PIXELS", "Of the window (default 1000)"}, LANE_PARAMETERS, {0}},
+    .parameters = (const parameter[]){{"width", "PIXELS", "Of the window (default 1000)"},
+                                      LANE_PARAMETERS,
+                                      {0}},
     .scoped = true,
     .available = has_trace,
     .view = build_timeline,

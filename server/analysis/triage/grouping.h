@@ -44,8 +44,8 @@ static inline void samples_add(samples *s, uint32_t group, int64_t value)
 /* The statistics of each group, to g_free(). */
 duration_stats *samples_stats(const samples *s, uint32_t group_count);
 
-/* The positions of the greatest `top` sizes, greatest first and ties in order, to g_free(). Negative
- * sizes are left out. */
+/* The positions of the greatest `top` sizes, greatest first and ties in order, to g_free().
+ * Negative sizes are left out. */
 uint32_t *greatest_first(const int64_t *sizes, uint32_t count, uint32_t top, uint32_t *kept);
 
 /* The element of a zero-filling array at `index`, which grows to hold it. */

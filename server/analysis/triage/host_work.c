@@ -4,12 +4,17 @@
 
 #include "perfdeck/base/stats.h"
 
+/* Deeper than any real stack. It bounds the cost of a gap among thousands of open ranges. */
+#define MAX_WALK 256
+
 const char *const idle_cause_names[] = {"unknown",  "queued", "profiler", "call",
                                         "operator", "python", "range",    "unnamed"};
 
-static const span_kind kind_of_cause[IDLE_CAUSE_COUNT] = {
-    [IDLE_PROFILER] = SPAN_OVERHEAD, [IDLE_CALL] = SPAN_CALL, [IDLE_OPERATOR] = SPAN_OPERATOR,
-    [IDLE_PYTHON] = SPAN_FRAME, [IDLE_RANGE] = SPAN_RANGE};
+static const span_kind kind_of_cause[IDLE_CAUSE_COUNT] = {[IDLE_PROFILER] = SPAN_OVERHEAD,
+                                                          [IDLE_CALL] = SPAN_CALL,
+                                                          [IDLE_OPERATOR] = SPAN_OPERATOR,
+                                                          [IDLE_PYTHON] = SPAN_FRAME,
+                                                          [IDLE_RANGE] = SPAN_RANGE};
 
 typedef struct interval {
     int64_t from_ns, to_ns;
@@ -43,21 +48,23 @@ static uint32_t covering_span(host_reader *reader, span_kind kind, uint32_t thre
     const span_columns *spans = &reader->trace->spans[kind];
     int64_t half_ns = (idle.to_ns - idle.from_ns) / 2;
     uint32_t span = last_started(reader, kind, thread, idle.from_ns + half_ns);
-    for (; span != NONE; span = spans->parent[span]) {
+    for (int i = 0; span != NONE && i < MAX_WALK; i++, span = spans->parent[span]) {
         int64_t from_ns = MAX(idle.from_ns, spans->start_ns[span]);
         if (MIN(idle.to_ns, span_end_ns(spans, span)) - from_ns > half_ns)
-            break;
+            return span;
     }
-    return span;
+    return NONE;
 }
 
 /* Built-ins and plumbing say little; the frame that called them says more. */
 static uint32_t telling_frame(const trace *t, uint32_t frame)
 {
     const span_columns *frames = &t->spans[SPAN_FRAME];
-    while (frame != NONE && t->frame_names.at[frames->name[frame]].score <= 0)
-        frame = frames->parent[frame];
-    return frame;
+    for (int i = 0; frame != NONE && i < MAX_WALK; i++, frame = frames->parent[frame]) {
+        if (t->frame_names.at[frames->name[frame]].score > 0)
+            return frame;
+    }
+    return NONE;
 }
 
 static bool holds_whole_step(const trace *t, uint32_t range, int64_t time_ns)

@@ -4,9 +4,10 @@
 #include "../findings/findings.h"
 
 static const analysis *const analyses[] = {
-    &steps_table,     &idle_table,     &gaps_table,   &launches_table, &queues_table, &calls_table,
-    &blocking_table,  &copies_table,   &rates_view,   &overlap_table,  &fusion_table, &ranges_table,
-    &sequences_table, &memory_table, &memory_view, NULL,
+    &steps_table,     &idle_table,    &gaps_table,     &launches_table,
+    &queues_table,    &calls_table,   &blocking_table, &copies_table,
+    &rates_view,      &overlap_table, &fusion_table,   &ranges_table,
+    &sequences_table, &memory_table,  &memory_view,    NULL,
 };
 
 const analysis_family triage_analyses = {analyses, describe_findings};
@@ -29,8 +30,8 @@ void note_top(table *rows, uint32_t kept, uint32_t found, const char *which)
 {
     json_object_set_new(table_extras(rows), "found", json_integer(found));
     if (kept < found)
-        table_set_note(rows, "The %s %s of %s (`top=0` gives all).", format_count(kept).text,
-                       which, format_count(found).text);
+        table_set_note(rows, "The %s %s of %s (`top=0` gives all).", format_count(kept).text, which,
+                       format_count(found).text);
 }
 
 cell cell_of_rank(const trace *t, uint32_t process)

@@ -45,6 +45,6 @@ string_id site_at(const trace *t, uint32_t thread, int64_t time_ns);
     {prefix "deviation" suffix, "Deviation" title, type, true}
 /* clang-format on */
 
-#define STATS_CELLS(stats) \
-    cell_rounded((stats).mean), cell_rounded((stats).median), cell_int((stats).min), \
+#define STATS_CELLS(stats)                                                                         \
+    cell_rounded((stats).mean), cell_rounded((stats).median), cell_int((stats).min),               \
         cell_int((stats).max), cell_rounded((stats).count ? (stats).deviation : NAN)

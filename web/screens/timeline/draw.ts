@@ -81,7 +81,12 @@ function drawLane(context: Context, scene: Scene, place: PlacedLane, faded: bool
     if (place.folded) fillBox(context, box, background, 1);
     fillBox(context, box, color, isFaded ? UNMATCHED_OPACITY : opacity);
     if (isOne && box.width >= NARROWEST_LABELLED) {
-      drawLabel(context, box, isFaded ? muted : ink, lane.kind === "frame" ? functionFirst(name) : name);
+      drawLabel(
+        context,
+        box,
+        isFaded ? muted : ink,
+        lane.kind === "frame" ? functionFirst(name) : name,
+      );
     }
   }
 }
@@ -101,7 +106,12 @@ export function eventBox(scene: Scene, event: EventReference): Box | undefined {
   const onCanvas = (time: number) =>
     Math.min(Math.max(positionOf(time, scene.view, scene.width), -scene.width), 2 * scene.width);
   const x = onCanvas(from);
-  return { x, y, width: Math.max(2, onCanvas(from + event.dur_ns) - x), height: place.rowHeight - 1 };
+  return {
+    x,
+    y,
+    width: Math.max(2, onCanvas(from + event.dur_ns) - x),
+    height: place.rowHeight - 1,
+  };
 }
 
 function drawLink(context: Context, from: Box, to: Box) {

@@ -44,7 +44,8 @@ export function Finder({ reportId, place, startsPlaced, onFound }: FinderProps) 
         Next
       </button>
       <span class="muted" role="status">
-        {data && (data.count ? `${formatCount(index + 1)} of ${formatCount(data.count)}` : "No match")}
+        {data &&
+          (data.count ? `${formatCount(index + 1)} of ${formatCount(data.count)}` : "No match")}
       </span>
     </>
   );

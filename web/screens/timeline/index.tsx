@@ -20,6 +20,8 @@ import { useSelection, useView } from "./url-state";
 
 const AROUND_A_MATCH = 12;
 const AROUND_THE_SELECTION = 1.5;
+const LEAST_HEIGHT = 420;
+const HEIGHT_OF_THE_REST = 360; // Of the page, above and below the lanes.
 const VISIBLE_FRACTION = 0.005;
 
 function windowOfEvent(event: EventReference, offset: number): TimeWindow {
@@ -65,7 +67,9 @@ function TimelineTab({ report, scope }: TabProps) {
   const [selection, select] = useSelection();
   const [find] = useParam("find");
   const [loaded, setLoaded] = useState<TimelineDocument>();
-  const details = useResource<EventDetails>(selection && viewPath(report.id, "event", { ...selection }));
+  const details = useResource<EventDetails>(
+    selection && viewPath(report.id, "event", { ...selection }),
+  );
   useOnChange(withQuery("", scope), fit);
 
   const selected = details.data;
@@ -102,6 +106,7 @@ function TimelineTab({ report, scope }: TabProps) {
         query={scope}
         view={view}
         onView={setView}
+        maxHeight={Math.max(LEAST_HEIGHT, innerHeight - HEIGHT_OF_THE_REST)}
         marked={marked}
         highlight={find && find === selected?.name ? selected.label : find}
         selected={selected}
@@ -111,7 +116,12 @@ function TimelineTab({ report, scope }: TabProps) {
       <Legend timeline={loaded} />
       {details.error && <Problem error={details.error} />}
       {selected ? (
-        <Details reportId={report.id} event={selected} onFollow={reveal} onZoom={() => zoomTo(selected)} />
+        <Details
+          reportId={report.id}
+          event={selected}
+          onFollow={reveal}
+          onZoom={() => zoomTo(selected)}
+        />
       ) : (
         <p class="muted">
           Drag to pan, and hold Ctrl and scroll to zoom, or use W, A, S and D. Click a bar to see

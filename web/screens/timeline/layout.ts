@@ -54,7 +54,17 @@ export function placeLanes(lanes: Lane[], rows: Map<string, number>, toggled: Se
     const rowHeight = lane.kind === "stream" ? STREAM_HEIGHT : ROW_HEIGHT;
     const barsTop = top + (heading ? HEADING_HEIGHT : 0) + LANE_PADDING;
     const height = barsTop - top + (folded ? 1 : rowCount) * rowHeight + LANE_PADDING;
-    placed.push({ lane, key, heading, top, height, barsTop, rowHeight, folded, canFold: rowCount > 1 });
+    placed.push({
+      lane,
+      key,
+      heading,
+      top,
+      height,
+      barsTop,
+      rowHeight,
+      folded,
+      canFold: rowCount > 1,
+    });
     top += height;
   }
   return { placed, height: top };

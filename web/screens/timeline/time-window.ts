@@ -30,7 +30,10 @@ export function panned(view: TimeWindow, fraction: number): TimeWindow {
 /** Lets the view stray from `extent` by at most half its length, so that it is never lost. */
 export function keptNear(view: TimeWindow, extent: TimeWindow): TimeWindow {
   const length = Math.min(lengthOf(view), Math.max(SHORTEST_NS, 2 * lengthOf(extent)));
-  const middle = Math.min(Math.max(view.from_ns + lengthOf(view) / 2, extent.from_ns), extent.to_ns);
+  const middle = Math.min(
+    Math.max(view.from_ns + lengthOf(view) / 2, extent.from_ns),
+    extent.to_ns,
+  );
   return startingAt(middle - length / 2, length);
 }
 

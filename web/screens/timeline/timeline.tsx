@@ -57,6 +57,19 @@ function BarTip({ hit: { lane, bar }, names }: { hit: Hit; names: BarName[] }) {
   );
 }
 
+function Axis({ ticks, width }: Pick<Scene, "ticks" | "width">) {
+  const whole = ticks.filter(({ x }) => x < width - TICK_LABEL_PIXELS);
+  return (
+    <div class="timeline-axis" aria-hidden="true">
+      {whole.map(({ x, label }) => (
+        <span key={label} style={{ left: `${x}px` }}>
+          {label}
+        </span>
+      ))}
+    </div>
+  );
+}
+
 function useLayout(data: TimelineDocument) {
   const rows = useRef(new Map<string, number>()).current;
   const [toggled, setToggled] = useState(new Set<string>());
@@ -103,7 +116,11 @@ function usePointer(scene: Scene, { onView, onSelect }: TimelineProps, extent: T
   return { hover, handlers: { ...handlers, onDblClick } };
 }
 
-function Lanes({ data, width, ...props }: TimelineProps & { data: TimelineDocument; width: number }) {
+function Lanes({
+  data,
+  width,
+  ...props
+}: TimelineProps & { data: TimelineDocument; width: number }) {
   const scroller = useRef<HTMLDivElement>(null);
   const canvas = useRef<HTMLCanvasElement>(null);
   const [top, setTop] = useState(0);
@@ -112,12 +129,34 @@ function Lanes({ data, width, ...props }: TimelineProps & { data: TimelineDocume
   const view = props.view ?? { from_ns: data.from_ns, to_ns: data.to_ns };
   const height = Math.min(fullHeight, props.maxHeight ?? DEFAULT_MAX_HEIGHT);
   const ticks = ticksOf(view, width, props.origin);
-  const scene = { placed, names: data.names, view, ticks, width, top, height, marked, selected, highlight };
+  const scene = {
+    placed,
+    names: data.names,
+    view,
+    ticks,
+    width,
+    top,
+    height,
+    marked,
+    selected,
+    highlight,
+  };
   const { hover, handlers } = usePointer(scene, props, data.extent);
 
   useLayoutEffect(() => {
     if (canvas.current) drawScene(prepareCanvas(canvas.current, width, height), scene);
-  }, [placed, view.from_ns, view.to_ns, width, top, height, marked, selected, highlight, useTheme()]);
+  }, [
+    placed,
+    view.from_ns,
+    view.to_ns,
+    width,
+    top,
+    height,
+    marked,
+    selected,
+    highlight,
+    useTheme(),
+  ]);
   useLayoutEffect(() => {
     const box = selected && eventBox(scene, selected);
     if (box && (box.y < top || box.y + box.height > top + height)) {
@@ -127,13 +166,7 @@ function Lanes({ data, width, ...props }: TimelineProps & { data: TimelineDocume
 
   return (
     <>
-      <div class="timeline-axis" aria-hidden="true">
-        {ticks.filter(({ x }) => x < width - TICK_LABEL_PIXELS).map(({ x, label }) => (
-          <span key={label} style={{ left: `${x}px` }}>
-            {label}
-          </span>
-        ))}
-      </div>
+      <Axis ticks={ticks} width={width} />
       <div
         class="timeline-lanes"
         ref={scroller}
@@ -149,6 +182,7 @@ function Lanes({ data, width, ...props }: TimelineProps & { data: TimelineDocume
           {...handlers}
         />
       </div>
+      {fullHeight > height && <p class="muted small">Scroll for more lanes.</p>}
       {hover && (
         <Tooltip at={hover.at}>
           <BarTip hit={hover.hit} names={hover.names} />

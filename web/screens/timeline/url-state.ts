@@ -14,7 +14,11 @@ function windowOf(from = "", to = ""): TimeWindow | undefined {
 
 /** Other screens link here with `view_from` and `view_to`: that interval is marked and framed. */
 export function useView() {
-  const [[from], [to], [written]] = [useParam("view_from"), useParam("view_to"), useParam("window")];
+  const [[from], [to], [written]] = [
+    useParam("view_from"),
+    useParam("view_to"),
+    useParam("window"),
+  ];
   const marked = useMemo(() => windowOf(from, to), [from, to]);
   const [moved, setMoved] = useState<TimeWindow>();
   useEffect(() => {
@@ -29,7 +33,8 @@ export function useView() {
     setMoved(undefined);
     setParams({ window: null, view_from: null, view_to: null }, { replace: true });
   }
-  const view = moved ?? windowOf(...written.split("_")) ?? (marked && zoomed(marked, AROUND_THE_MARK));
+  const view =
+    moved ?? windowOf(...written.split("_")) ?? (marked && zoomed(marked, AROUND_THE_MARK));
   return { view, marked, setView: setMoved, fit };
 }
 

@@ -84,7 +84,8 @@ static void write_launch(event_writer *w, const trace_launch *launch)
         write_text(w, ",\"Process Group Name\":", quoted_string(w, launch->group));
     bool is_collective = launch->collective || launch->group;
     if (launch->bytes != UNKNOWN)
-        write_integer(w, is_collective ? ",\"dtype\":\"Byte\",\"In msg nelems\":" : ",\"bytes\":", launch->bytes);
+        write_integer(w, is_collective ? ",\"dtype\":\"Byte\",\"In msg nelems\":" : ",\"bytes\":",
+                      launch->bytes);
 }
 
 static void write_activity(event_writer *w, uint32_t a)
@@ -143,7 +144,8 @@ static void close_stage_run(event_writer *w, uint32_t stream, stage_run *run)
     if (run->open && run->stage != STAGE_ALL) {
         g_autofree char *name = g_strdup_printf("\"%s\"", stage_names[run->stage]);
         const char *stated = run->stage == STAGE_MIXED ? "\"step[MIXED]\"" : name;
-        begin_event(w, INTERVAL("gpu_user_annotation"), stated, w->stream_places->pdata[stream], run->start_ns);
+        begin_event(w, INTERVAL("gpu_user_annotation"), stated, w->stream_places->pdata[stream],
+                    run->start_ns);
         write_microseconds(w, ",\"dur\":", run->end_ns - run->start_ns);
         end_event(w, "}");
     }
@@ -189,7 +191,8 @@ static void write_memory_events(event_writer *w, const trace_scope *scope)
 
 static bool export_trace(const report *r, const params *p, FILE *out, GError **err)
 {
-    static const span_kind outer_first[] = {SPAN_FRAME, SPAN_RANGE, SPAN_OPERATOR, SPAN_CALL, SPAN_OVERHEAD};
+    static const span_kind outer_first[] = {SPAN_FRAME, SPAN_RANGE, SPAN_OPERATOR, SPAN_CALL,
+                                            SPAN_OVERHEAD};
     g_autoptr(trace_scope) scope = trace_scope_new(report_trace(r), p, err);
     if (!scope)
         return false;

@@ -59,7 +59,8 @@ void write_microseconds(event_writer *w, const char *before, int64_t ns)
     write_digits(w, ".", ns % NS_PER_US, 3);
 }
 
-void begin_event(event_writer *w, const char *kind, const char *name, const char *place, int64_t time_ns)
+void begin_event(event_writer *w, const char *kind, const char *name, const char *place,
+                 int64_t time_ns)
 {
     write_text(w, w->has_events ? ",\n{" : "\n{", kind);
     write_text(w, ",\"name\":", name);
@@ -105,7 +106,8 @@ static GPtrArray *process_prefixes(const trace_scope *scope)
     for (uint32_t p = 0; p < t->processes.count; p++) {
         char *prefix = NULL;
         for (int digits = RANK_DIGITS; scope_holds_process(scope, p); digits++) {
-            prefix = held == 1 ? g_strdup("") : g_strdup_printf("[TP%0*d] ", digits, t->processes.at[p].rank);
+            prefix = held == 1 ? g_strdup("")
+                               : g_strdup_printf("[TP%0*d] ", digits, t->processes.at[p].rank);
             if (!g_hash_table_contains(taken, prefix) && g_hash_table_add(taken, prefix))
                 break;
             g_free(prefix);
@@ -129,7 +131,9 @@ static void place_threads(event_writer *w, const GPtrArray *prefixes)
     for (uint32_t i = 0; i < t->threads.count; i++) {
         const trace_thread *thread = &t->threads.at[i];
         const char *prefix = prefixes->pdata[thread->process];
-        char *place = prefix ? place_of(prefix, trace_string(t, thread->pid), trace_string(t, thread->tid)) : NULL;
+        char *place =
+            prefix ? place_of(prefix, trace_string(t, thread->pid), trace_string(t, thread->tid))
+                   : NULL;
         g_ptr_array_add(w->thread_places, place);
         if (place && thread->name)
             write_lane_name(w, "\"thread_name\"", place, trace_string(t, thread->name));
@@ -167,15 +171,16 @@ static json_t *describe_devices(const trace_scope *scope)
 static void write_header(event_writer *w, const trace_scope *scope)
 {
     const trace *t = w->trace;
-    g_autoptr(json_t) header =
-        json_pack("{si ss sI so}", "schemaVersion", 1, "displayTimeUnit", "ms", "baseTimeNanoseconds",
-                  (json_int_t)t->origin_ns, "deviceProperties", describe_devices(scope));
+    g_autoptr(json_t) header = json_pack("{si ss sI so}", "schemaVersion", 1, "displayTimeUnit",
+                                         "ms", "baseTimeNanoseconds", (json_int_t)t->origin_ns,
+                                         "deviceProperties", describe_devices(scope));
     for (uint32_t p = t->processes.count; p-- > 0;) {
         const trace_process *process = &t->processes.at[p];
         if (scope_holds_process(scope, p))
-            json_object_set_new(header, "distributedInfo",
-                                json_pack("{si so*}", "rank", process->rank, "world_size",
-                                          process->world_size ? json_integer(process->world_size) : NULL));
+            json_object_set_new(
+                header, "distributedInfo",
+                json_pack("{si so*}", "rank", process->rank, "world_size",
+                          process->world_size ? json_integer(process->world_size) : NULL));
     }
     g_string_append_c(w->pending, '{');
     json_append(w->pending, header, JSON_EMBED);

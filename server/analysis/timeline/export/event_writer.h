@@ -27,7 +27,8 @@ const char *quoted_string(event_writer *w, string_id id);
 const char *string_as_json(event_writer *w, string_id id);
 
 /* Begins an event with its "ph" and "cat" members, its name as JSON, its place and its time. */
-void begin_event(event_writer *w, const char *kind, const char *name, const char *place, int64_t time_ns);
+void begin_event(event_writer *w, const char *kind, const char *name, const char *place,
+                 int64_t time_ns);
 
 /* These write `before`, such as ",\"dur\":", and then the value. */
 void write_text(event_writer *w, const char *before, const char *json);

@@ -8,7 +8,8 @@ static void keep_around(const trace *t, kept_spans *kept, span_kind kind, uint32
     int64_t time_ns = t->spans[kind].start_ns[span];
     kept->of_kind[kind][span] = true;
     for (size_t i = 0; i < G_N_ELEMENTS(enclosing); i++) {
-        uint32_t outer = trace_enclosing(t, enclosing[i], t->spans[kind].thread[span], time_ns, time_ns);
+        uint32_t outer =
+            trace_enclosing(t, enclosing[i], t->spans[kind].thread[span], time_ns, time_ns);
         if (outer != NONE)
             kept->of_kind[enclosing[i]][outer] = true;
     }
@@ -40,7 +41,8 @@ kept_spans kept_spans_new(const trace_scope *scope)
         const span_columns *spans = &t->spans[kind];
         kept.of_kind[kind] = g_new(uint8_t, spans->count);
         for (uint32_t span = 0; span < spans->count; span++)
-            kept.of_kind[kind][span] = scope_holds_host(scope, spans->thread[span], spans->start_ns[span]);
+            kept.of_kind[kind][span] =
+                scope_holds_host(scope, spans->thread[span], spans->start_ns[span]);
     }
     keep_only_own_launches(scope, &kept);
     for (span_kind kind = SPAN_FRAME; kind <= SPAN_RANGE; kind++) {

@@ -1,4 +1,5 @@
-/* The host spans that a trace of a scope needs: those in it, and those that explain its activities. */
+/* The host spans that a trace of a scope needs: those in it, and those that explain its activities.
+ */
 #pragma once
 
 #include "perfdeck/analysis/trace_scope.h"

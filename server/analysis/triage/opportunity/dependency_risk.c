@@ -1,4 +1,5 @@
-/* A neighbour that follows or precedes almost at once, and looks related, is taken as a dependency. */
+/* A neighbour that follows or precedes almost at once, and looks related, is taken as a dependency.
+ */
 #include "dependency_risk.h"
 
 #include "kernel_class.h"

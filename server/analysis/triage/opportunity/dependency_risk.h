@@ -1,4 +1,5 @@
-/* Whether a kernel seems tied to its neighbours on the stream, so that moving it may not be safe. */
+/* Whether a kernel seems tied to its neighbours on the stream, so that moving it may not be safe.
+ */
 #pragma once
 
 #include "stage_view.h"

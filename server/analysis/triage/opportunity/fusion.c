@@ -36,9 +36,10 @@ static json_t *evidence_of(const stage_view *view, const fusion_match *match)
         const trace_kernel *kernel = &t->kernels.at[related.kernel];
         double share = percent_of(related.related_ns, view->scope->gpu_ns);
         if (share >= MIN_SHOWN_SHARE)
-            json_array_append_new(
-                evidence, json_pack("{ss ss sf}", "name", trace_string(t, kernel->name),
-                                    "short_name", trace_string(t, kernel->short_name), "share", share));
+            json_array_append_new(evidence,
+                                  json_pack("{ss ss sf}", "name", trace_string(t, kernel->name),
+                                            "short_name", trace_string(t, kernel->short_name),
+                                            "share", share));
     }
     return evidence;
 }
@@ -86,7 +87,8 @@ static char *rationale_of(const fusion_match *match)
                            match->fused ? "The fusion is already in use, and takes"
                                         : "Separate kernels run back to back, and take",
                            match->share, match->pattern->description,
-                           match->pattern->proposed ? " The change is proposed, not released." : "");
+                           match->pattern->proposed ? " The change is proposed, not released."
+                                                    : "");
 }
 
 static void add_row(table *out, const stage_view *view, const fusion_match *match)
@@ -98,9 +100,10 @@ static void add_row(table *out, const stage_view *view, const fusion_match *matc
     TABLE_ADD(out, cell_borrowed(stage_names[view->stage]),
               text_to_int(text_of(pattern->id), &id) ? cell_int(id) : cell_text(pattern->id),
               cell_text(pattern->name), cell_borrowed(match->fused ? "Confirmed" : "Candidate"),
-              cell_flag(match->fused), cell_int(match->related_ns), cell_real(match->share), cell_text(kernels),
-              cell_json(evidence_of(view, match)), cell_json(locations_of(view, match)),
-              cell_json(candidate_paths_of(pattern)), cell_text(rationale));
+              cell_flag(match->fused), cell_int(match->related_ns), cell_real(match->share),
+              cell_text(kernels), cell_json(evidence_of(view, match)),
+              cell_json(locations_of(view, match)), cell_json(candidate_paths_of(pattern)),
+              cell_text(rationale));
 }
 
 static void add_stage(stage_view *view, void *data)

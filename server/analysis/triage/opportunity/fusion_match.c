@@ -106,7 +106,8 @@ static bool mark_names(matcher *m, GStrv keywords, bool takes_heavy, uint32_t bi
     return any;
 }
 
-/* A shift-and search: bit g of `matched` says that the last g + 1 activities fill the first groups. */
+/* A shift-and search: bit g of `matched` says that the last g + 1 activities fill the first groups.
+ */
 static void scan_stream(const matcher *m, index_range part, uint32_t length, GArray *found)
 {
     const uint32_t *by_stream = m->view->scope->trace->activities.by_stream;
@@ -254,7 +255,8 @@ char *fusion_kernel_names(const trace *t, const fusion_match *match)
 {
     GString *names = g_string_new("");
     for (uint32_t i = 0; i < (match->fused ? 1 : match->pattern->group_count); i++) {
-        const trace_kernel *kernel = activity_kernel(t, g_array_index(match->activities, uint32_t, i));
+        const trace_kernel *kernel =
+            activity_kernel(t, g_array_index(match->activities, uint32_t, i));
         g_autofree char *name = brief_name(trace_string(t, kernel->short_name));
         g_string_append_printf(names, "%s%s", i ? " → " : "", name);
     }

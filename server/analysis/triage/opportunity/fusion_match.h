@@ -1,4 +1,5 @@
-/* Finds the fusion patterns that a stage shows, either in use or as the kernels that they replace. */
+/* Finds the fusion patterns that a stage shows, either in use or as the kernels that they replace.
+ */
 #pragma once
 
 #include "fusion_patterns.h"

@@ -5,14 +5,10 @@ static const struct {
     const char *category;
     kernel_class class;
 } classes[] = {
-    {"gemm", CLASS_COMPUTE},
-    {"conv", CLASS_COMPUTE},
-    {"attention", CLASS_COMPUTE},
-    {"moe", CLASS_COMPUTE},
-    {"hybrid_linear", CLASS_COMPUTE},
-    {"communication", CLASS_COMMUNICATION},
-    {"memory", CLASS_MEMORY},
-    {"other", CLASS_OTHER},
+    {"gemm", CLASS_COMPUTE},          {"conv", CLASS_COMPUTE},
+    {"attention", CLASS_COMPUTE},     {"moe", CLASS_COMPUTE},
+    {"hybrid_linear", CLASS_COMPUTE}, {"communication", CLASS_COMMUNICATION},
+    {"memory", CLASS_MEMORY},         {"other", CLASS_OTHER},
 };
 
 kernel_class class_of_kernel(const trace *t, uint32_t kernel)

@@ -12,7 +12,8 @@ int64_t *kernel_times_new(const trace_scope *scope)
     return kernel_ns;
 }
 
-site_index *sites_of_kernels(const report *r, const trace_scope *scope, const uint32_t *kernels, uint32_t count)
+site_index *sites_of_kernels(const report *r, const trace_scope *scope, const uint32_t *kernels,
+                             uint32_t count)
 {
     const trace *t = scope->trace;
     g_autofree bool *wanted = g_new0(bool, t->kernels.count);

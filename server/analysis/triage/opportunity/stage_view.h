@@ -20,7 +20,8 @@ void visit_stages(const report *r, const trace_scope *scope, const params *p, st
                   void *data);
 
 /* The sites of only `count` kernels, which is quicker where there are very many. */
-site_index *sites_of_kernels(const report *r, const trace_scope *scope, const uint32_t *kernels, uint32_t count);
+site_index *sites_of_kernels(const report *r, const trace_scope *scope, const uint32_t *kernels,
+                             uint32_t count);
 
 /* By kernel: its summed time in the scope. To g_free(). */
 int64_t *kernel_times_new(const trace_scope *scope);

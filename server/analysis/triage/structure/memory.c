@@ -5,7 +5,11 @@
 
 #define DEFAULT_TOP 1000
 
-enum { BY_DEVICE, BY_OP, BY_EVENT };
+enum {
+    BY_DEVICE,
+    BY_OP,
+    BY_EVENT
+};
 static const char *const groupings[] = {"device", "op", "event", NULL};
 
 /* clang-format off */
@@ -13,8 +17,8 @@ static const char *const groupings[] = {"device", "op", "event", NULL};
     {"rank", "Rank", COLUMN_ID}, {"device", "GPU", COLUMN_ID, true}, {"place", "Memory", COLUMN_TEXT}
 /* clang-format on */
 
-#define PLACE_CELLS(t, event) \
-    cell_of_rank(t, (event)->process), cell_int(memory_device(event)), \
+#define PLACE_CELLS(t, event)                                                                      \
+    cell_of_rank(t, (event)->process), cell_int(memory_device(event)),                             \
         cell_text(memory_place(event).text)
 
 static const column device_columns[] = {
@@ -53,7 +57,8 @@ typedef struct op_allocations {
     int64_t bytes, count;
 } op_allocations;
 
-/* The innermost operator is nearly always aten::empty; the outermost says what the memory is for. */
+/* The innermost operator is nearly always aten::empty; the outermost says what the memory is for.
+ */
 static string_id allocating_op(const trace *t, const trace_memory_event *event)
 {
     const span_columns *ops = &t->spans[SPAN_OPERATOR];
@@ -138,7 +143,8 @@ static table *build_memory(const report *r, const params *p, GError **err)
         return NULL;
     if (by == BY_EVENT)
         return list_events(all, top);
-    table *out = by == BY_OP ? TABLE_NEW("memory", op_columns) : TABLE_NEW("memory", device_columns);
+    table *out =
+        by == BY_OP ? TABLE_NEW("memory", op_columns) : TABLE_NEW("memory", device_columns);
     for (uint32_t i = 0; i < all->pools->len; i++)
         (by == BY_OP ? add_op_rows : add_device_row)(out, t,
                                                      &g_array_index(all->pools, memory_pool, i));

@@ -4,7 +4,10 @@
 #include "perfdeck/analysis/range_family.h"
 #include "projection.h"
 
-enum { BY_TEXT, BY_FAMILY };
+enum {
+    BY_TEXT,
+    BY_FAMILY
+};
 static const char *const groupings[] = {"text", "family", NULL};
 
 static const column columns[] = {

@@ -29,8 +29,8 @@ typedef struct sequence_finder {
     const span_columns *spans;
     int64_t min_length;
     uint32_t *by_call, *call_starts; /* the scope's activities, grouped by call */
-    GArray *key;    /* the span's name, then its kernels */
-    interner *keys; /* numbers the sequences */
+    GArray *key;                     /* the span's name, then its kernels */
+    interner *keys;                  /* numbers the sequences */
     GArray *sequences;
 } sequence_finder;
 
@@ -44,7 +44,11 @@ static bool has_sequences(const report *r)
 /* The spans whose names hold `part`, at the shallowest depth at which any does. */
 static GArray *matching_spans(const trace *t, const span_columns *spans, const char *part)
 {
-    enum { UNSEEN, MATCHES, DIFFERS };
+    enum {
+        UNSEEN,
+        MATCHES,
+        DIFFERS
+    };
     g_autofree uint8_t *verdicts = g_new0(uint8_t, trace_string_count(t));
     g_autofree uint32_t *depths = g_new(uint32_t, spans->count);
     GArray *found = g_array_new(false, false, sizeof(uint32_t));

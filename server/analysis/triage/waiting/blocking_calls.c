@@ -51,8 +51,8 @@ static blocking_rule rule_of_transfer(const trace *t, call_kind kind, uint32_t a
         return BLOCKS_SYNCHRONOUS_FILL;
     if (kind != CALL_COPY || launch->within_device)
         return BLOCKS_NOTHING;
-    bool staged = strstr(name, "HtoD") && launch->bytes != UNKNOWN &&
-                  launch->bytes <= STAGED_COPY_BYTES;
+    bool staged =
+        strstr(name, "HtoD") && launch->bytes != UNKNOWN && launch->bytes <= STAGED_COPY_BYTES;
     return staged ? BLOCKS_NOTHING : BLOCKS_SYNCHRONOUS_COPY;
 }
 

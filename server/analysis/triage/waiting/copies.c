@@ -3,7 +3,10 @@
 #include "../triage.h"
 #include "copy_groups.h"
 
-enum { BY_DIRECTION, BY_NAME };
+enum {
+    BY_DIRECTION,
+    BY_NAME
+};
 static const char *const groupings[] = {"direction", "name", NULL};
 
 static const column columns[] = {

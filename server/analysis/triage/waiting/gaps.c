@@ -5,7 +5,10 @@
 
 #define DEFAULT_TOP 100
 
-enum { BY_GAP, BY_HOST };
+enum {
+    BY_GAP,
+    BY_HOST
+};
 static const char *const groupings[] = {"gap", "host", NULL};
 
 static const column gap_columns[] = {

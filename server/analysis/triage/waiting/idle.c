@@ -63,7 +63,8 @@ static void add_device(idle_sums *sums, const scope_device *device)
 {
     const trace *t = sums->trace;
     uint32_t position = 0;
-    for (uint32_t a = t->devices.at[device->device].activities.first; position < device->count; a++) {
+    for (uint32_t a = t->devices.at[device->device].activities.first; position < device->count;
+         a++) {
         if (a == device->activities[position]) {
             count_wait_before(sums, a);
             position++;
@@ -79,8 +80,9 @@ static void add_row(table *out, const trace *t, uint32_t stream, const stream_id
     int64_t idle_ns = waits_ns[WAIT_HOST] + waits_ns[WAIT_KERNEL] + waits_ns[WAIT_OTHER];
     TABLE_ADD(out, STREAM_CELLS(t, stream), cell_int(idle->activities), cell_int(idle_ns),
               cell_int(waits_ns[WAIT_HOST]), cell_real(percent_of(waits_ns[WAIT_HOST], idle_ns)),
-              cell_int(waits_ns[WAIT_KERNEL]), cell_real(percent_of(waits_ns[WAIT_KERNEL], idle_ns)),
-              cell_int(waits_ns[WAIT_OTHER]), cell_real(percent_of(waits_ns[WAIT_OTHER], idle_ns)));
+              cell_int(waits_ns[WAIT_KERNEL]),
+              cell_real(percent_of(waits_ns[WAIT_KERNEL], idle_ns)), cell_int(waits_ns[WAIT_OTHER]),
+              cell_real(percent_of(waits_ns[WAIT_OTHER], idle_ns)));
 }
 
 static table *build_idle(const report *r, const params *p, GError **err)

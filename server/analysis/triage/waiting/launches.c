@@ -8,7 +8,10 @@
 #define LONG_DELAY_NS (100 * NS_PER_US)
 #define DEFAULT_TOP 1000
 
-enum { BY_NAME, BY_CALL };
+enum {
+    BY_NAME,
+    BY_CALL
+};
 static const char *const groupings[] = {"name", "call", NULL};
 
 typedef struct launch_facts {

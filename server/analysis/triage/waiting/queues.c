@@ -55,7 +55,8 @@ static table *build_queues(const report *r, const params *p, GError **err)
         if (sum->in_scope)
             TABLE_ADD(out, STREAM_CELLS(t, rows.stream_of[row]), cell_int(sum->launches),
                       cell_int(sum->max_length), cell_real(sum->length_by_time / sum->watched_ns),
-                      cell_real(percent_of(sum->empty_ns, sum->watched_ns)), cell_int(sum->full_ns));
+                      cell_real(percent_of(sum->empty_ns, sum->watched_ns)),
+                      cell_int(sum->full_ns));
     }
     if (!has_calls(r))
         table_set_note(out, "No launch calls were recorded, so no queue can be seen.");
