@@ -2,6 +2,7 @@
  * the registry for this folder. */
 #include "nsys_tables.h"
 
+#include "perfdeck/analysis/layers.h"
 #include "perfdeck/analysis/overview.h"
 #include "perfdeck/model/nsys_notes.h"
 
@@ -49,9 +50,9 @@ static bool has_unclassified(const report *r)
 static table *unclassified_table(const report *r, const params *p, GError **err)
 {
     static const column columns[] = {
-        {"name", "Name", COLUMN_TEXT},           {"launches", "Launches", COLUMN_COUNT},
-        {"total_ns", "Total", COLUMN_DURATION},  {"share", "Share", COLUMN_PERCENT},
-        {"short_name", "Shown as", COLUMN_TEXT},
+        {"name", "Name", COLUMN_TEXT},          {"short_name", "Kernel", COLUMN_TEXT},
+        {"launches", "Launches", COLUMN_COUNT}, {"total_ns", "Total", COLUMN_DURATION},
+        {"share", "Share", COLUMN_PERCENT},
     };
     const trace *t = report_trace(r);
     g_autoptr(trace_scope) scope = trace_scope_new(t, p, err);
@@ -68,10 +69,10 @@ static table *unclassified_table(const report *r, const params *p, GError **err)
     for (uint32_t group = 0; group < interner_count(groups.keys); group++) {
         const trace_kernel *kernel = activity_kernel(t, groups.members[groups.starts[group]]);
         duration_stats time = group_stats(&groups, group, t, activity_duration);
-        TABLE_ADD(out, cell_borrowed(trace_string(t, kernel->name)), cell_int(time.count),
+        TABLE_ADD(out, cell_borrowed(trace_string(t, kernel->name)),
+                  cell_borrowed(trace_string(t, kernel->short_name)), cell_int(time.count),
                   cell_int(time.total),
-                  cell_real(percent_of((double)time.total, (double)scope->gpu_ns)),
-                  cell_borrowed(trace_string(t, kernel->short_name)));
+                  cell_real(percent_of((double)time.total, (double)scope->gpu_ns)));
     }
     table_sort(out, "-total_ns");
     table_set_note(
@@ -85,14 +86,32 @@ static void describe_unconverted(const json_t *unconverted, overview *out)
     overview_add_kind(out, "trace");
     json_object_set_new(out->details, "unconverted", json_deep_copy(unconverted));
     if (out->headline->len == 0)
-        overview_add_headline(
-            out,
-            "This Nsight Systems report needs converting: run `%s` and give perfdeck the export.",
-            json_get_text(json_array_get(unconverted, 0), "command"));
+        overview_add_headline(out, "This Nsight Systems report is not converted yet. Run: %s",
+                              json_get_text(json_array_get(unconverted, 0), "command"));
+}
+
+static void describe_capture(const trace *t, overview *out)
+{
+    const json_t *facts = json_array_get(json_object_get(t->facts, "processes"), 0);
+    if (!json_object_get(facts, FACT_CAPTURE_START))
+        return;
+    int64_t unlaunched = 0;
+    for (uint32_t activity = 0; activity < t->activities.count; activity++)
+        unlaunched += t->activities.call[activity] == NONE;
+    if (unlaunched > 0)
+        overview_add_hint(
+            out, "missing-launches",
+            "The launch of %s of the %s GPU operations was not recorded, as happens when a "
+            "capture starts or is cut mid-run. They count in totals, but belong to no range.",
+            format_count(unlaunched).text, format_count(t->activities.count).text);
+    if (t->activities.count > 0 && range_conventions_of(t).benchmark)
+        json_array_append_new(out->lead_tables, json_string("layers"));
 }
 
 static void describe(const report *r, overview *out)
 {
+    if (report_trace(r))
+        describe_capture(report_trace(r), out);
     if (notes_list(r, "unconverted"))
         describe_unconverted(notes_list(r, "unconverted"), out);
     int64_t count = (int64_t)json_array_size(notes_list(r, "diagnostics"));

@@ -102,7 +102,7 @@ static void add_row(table *out, const collector *c, uint32_t group)
     const trace_kernel *kernel = &t->kernels.at[key.kernel];
     duration_stats time = group_stats(c->groups, group, t, activity_duration);
     bool in_range = key.label != NONE;
-    const char *style = key.is_start_end ? "start/end" : "push/pop";
+    const char *style = key.is_start_end ? "StartEnd" : "PushPop";
     TABLE_ADD(out, cell_text(in_range ? interner_get(c->labels, key.label).data : NULL),
               cell_borrowed(trace_string(t, key.domain)), cell_borrowed(in_range ? style : NULL),
               pid_cell(t, key.thread), tid_cell(t, key.thread),

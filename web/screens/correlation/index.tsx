@@ -59,7 +59,7 @@ export function CorrelationScreen() {
   );
   const choose = (report: string[]) => setParams({ report, reference: null, target: null });
   return (
-    <>
+    <div class="stack">
       <ScreenHeader title="Correlation" />
       <div class="row">
         <ReportPicker
@@ -79,6 +79,6 @@ export function CorrelationScreen() {
           timeline file.
         </Empty>
       )}
-    </>
+    </div>
   );
 }

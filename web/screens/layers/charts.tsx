@@ -19,9 +19,13 @@ interface Box extends IcicleNode {
 }
 
 const CHART_HEIGHT = 150;
-const LABEL_BUDGET = 64; // characters for all the labels of the axis
+const LABEL_BUDGET = 72; // characters for all the labels of the axis
+const SHORTEST_LABEL = 16;
+const BOX_HEIGHT = 20;
+const GROUP_COLOR = "#b4bdc9"; // Colour is kept for the categories of kernels.
 
-function Spread({ row, column }: { row: LayerRow; column: number }) {
+/** What the table has no room for. */
+export function RowDetails({ row, column }: { row: LayerRow; column: number }) {
   const figures = {
     Median: row.median_ns,
     Minimum: row.min_ns,
@@ -54,7 +58,7 @@ function shortTitle(title: string, length: number): string {
 function AcrossProblems({ problems, view }: ChartProps) {
   const { node, column } = view;
   const labels = problems.map(({ name, groups }) => groups?.join(" ") || name);
-  const labelLength = Math.max(Math.floor(LABEL_BUDGET / problems.length), 12);
+  const labelLength = Math.max(Math.floor(LABEL_BUDGET / problems.length), SHORTEST_LABEL);
   const selected = node.values.map((value, index) => (index === column ? value : null));
   const others = node.values.map((value, index) => (index === column ? null : value));
   const series = [
@@ -72,13 +76,12 @@ function AcrossProblems({ problems, view }: ChartProps) {
         label={`${node.name} in each problem`}
         height={CHART_HEIGHT}
         x={problems.map((_, index) => index)}
-        series={problems.length > 1 ? series : series.slice(0, 1)}
+        series={series}
         xAxis={{ whole: true, format: (index) => shortTitle(labels[index] ?? "", labelLength) }}
         yAxis={{ format: formatDuration }}
         describe={(index) => problems[index].name}
         onPick={(index) => view.select(node, index)}
       />
-      {node.row && <Spread row={node.row} column={column} />}
     </Panel>
   );
 }
@@ -91,7 +94,7 @@ function boxesOf(nodes: TreeNode[], column: number, folding: Folding): Box[] {
       node,
       name: node.name,
       value: node.values[column] ?? 0,
-      color: node.row ? categoryColor(node.row.category) : undefined,
+      color: node.row ? categoryColor(node.row.category) : GROUP_COLOR,
       children: isOpen(node, folding) ? boxesOf(node.children, column, folding) : [],
     }));
 }
@@ -101,16 +104,19 @@ function Hierarchy({ problems, view }: ChartProps) {
   const root = useMemo<Box>(() => {
     const children = boxesOf(tree.roots, column, folding);
     const value = children.reduce((sum, box) => sum + box.value, 0);
-    return { node: total, name: "All operations", value, children };
+    return { node: total, name: "All operations", value, children, color: GROUP_COLOR };
   }, [tree, column, folding]);
   return (
     <Panel title="Hierarchy" about={problems[column].name}>
-      <Icicle
-        root={root}
-        label={`The operations of ${problems[column].name} by range`}
-        format={formatDuration}
-        onSelect={(box) => view.select(box.node, column)}
-      />
+      {/* Keeps its height as groups close, so that the table stays under the pointer. */}
+      <div style={{ minHeight: `${(tree.depth + 2) * BOX_HEIGHT}px` }}>
+        <Icicle
+          root={root}
+          label={`The operations of ${problems[column].name} by range`}
+          format={formatDuration}
+          onSelect={(box) => view.select(box.node, column)}
+        />
+      </div>
     </Panel>
   );
 }
@@ -119,7 +125,7 @@ export function LayerCharts(props: ChartProps) {
   return (
     <div class="columns">
       <Hierarchy {...props} />
-      <AcrossProblems {...props} />
+      {props.problems.length > 1 && <AcrossProblems {...props} />}
     </div>
   );
 }

@@ -27,6 +27,7 @@ export function useChoices() {
     warmup: read("warmup"),
     module: read("module"),
     variants: read("variants"),
+    device: read("device"),
   };
 }
 
@@ -81,6 +82,25 @@ function Families({ report, scope, layers }: ChoicesProps) {
   );
 }
 
+/** Offered only where one run uses several GPUs. */
+function Device({ layers }: Pick<ChoicesProps, "layers">) {
+  const { device } = useChoices();
+  const used = layers?.problems.map(({ devices = [] }) => devices) ?? [];
+  if (!device && used.every((devices) => devices.length < 2)) return null;
+  const options = [...new Set(used.flat())].map((ordinal) => ({
+    value: String(ordinal),
+    title: `GPU ${ordinal}`,
+  }));
+  return (
+    <Select
+      label="Device"
+      value={device}
+      options={[{ value: "", title: "All" }, ...options]}
+      onChange={(ordinal) => choose("device", ordinal)}
+    />
+  );
+}
+
 export function Choices(props: ChoicesProps) {
   const { report, layers } = props;
   const choices = useChoices();
@@ -103,6 +123,7 @@ export function Choices(props: ChoicesProps) {
         options={moduleOptions(layers)}
         onChange={(name) => choose("module", name)}
       />
+      <Device layers={layers} />
       <label class="field">
         Warm-up
         <input

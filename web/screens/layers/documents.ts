@@ -24,6 +24,7 @@ export interface LayerProblem {
   warmup: number;
   used: number;
   variants: number;
+  devices?: number[];
   /** Labels such as "b=32", outermost first, for the settings that a benchmark varied. */
   groups?: string[];
 }

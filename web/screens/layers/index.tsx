@@ -39,6 +39,7 @@ export const layersTabs: ReportTab[] = [
     tables: ["layers", "layer-families", "unclassified"],
     available: (report) => report.tables.includes("layer-families"),
     scoped: true,
+    allDevices: true, // Each rank is a column.
     View: LayersTab,
   },
   {

@@ -1,7 +1,8 @@
 // The layers of a repeated range: the answer, the charts and the tree table.
+import type { ComponentChildren } from "preact";
 import { useMemo } from "preact/hooks";
 import { Select } from "../../components/controls";
-import { Facts, Panel } from "../../components/layout";
+import { Facts } from "../../components/layout";
 import { Empty, Loaded, Notice, Sentence } from "../../components/states";
 import { Table } from "../../components/table";
 import { apiUrl } from "../../data/http";
@@ -12,7 +13,7 @@ import { formatDuration, formatPercent, formatPlural, percentOf } from "../../li
 import { withQuery, type Query } from "../../lib/query";
 import { href, useRoute } from "../../lib/route";
 import type { TabProps } from "../report/tab";
-import { LayerCharts } from "./charts";
+import { LayerCharts, RowDetails } from "./charts";
 import { Choices, useChoices } from "./choices";
 import type { LayerProblem, LayersDocument } from "./documents";
 import { buildTree, type TreeNode } from "./tree";
@@ -105,13 +106,14 @@ function Links({ ids, query }: SheetProps) {
   );
 }
 
-function Sheet(props: SheetProps) {
+function Sheet({ choices, ...props }: SheetProps & { choices: ComponentChildren }) {
   const { layers } = props;
   const view = useLayerView(useMemo(() => buildTree(layers.rows), [layers]));
   const moreNotes = layers.notes.length - MOST_NOTES;
   return (
     <>
       <Headline problem={layers.problems[view.column]} view={view} />
+      {choices}
       <LayerCharts problems={layers.problems} view={view} />
       {layers.query.length > 0 && <Sums layers={layers} />}
       <div class="stack tight">
@@ -121,6 +123,7 @@ function Sheet(props: SheetProps) {
           {source.live && <Links {...props} />}
         </div>
         <TreeTable problems={layers.problems} view={view} />
+        {view.node.row && <RowDetails row={view.node.row} column={view.column} />}
       </div>
       {layers.notes.length > 0 && (
         <Notice>
@@ -161,13 +164,15 @@ export function LayersTab({ report, scope }: TabProps) {
       ? withQuery("layers", { ...whole, report: ids })
       : tablePath(report.id, "layers", whole),
   );
+  const choices = source.live && <Choices report={report} scope={scope} layers={resource.data} />;
+  const hasSheet = !resource.error && Boolean(resource.data?.rows.length);
   return (
     <div class="stack">
-      {source.live && <Choices report={report} scope={scope} layers={resource.data} />}
+      {!hasSheet && choices}
       <Loaded resource={resource}>
         {(layers) =>
           layers.rows.length > 0 ? (
-            <Sheet layers={layers} ids={ids} query={query} />
+            <Sheet layers={layers} ids={ids} query={query} choices={choices} />
           ) : (
             <Empty title="No layer table">
               <Sentence text={layers.note ?? ""} />
@@ -176,9 +181,10 @@ export function LayersTab({ report, scope }: TabProps) {
         }
       </Loaded>
       {report.tables.includes("unclassified") && (
-        <Panel title="Unclassified torch kernels">
+        <details>
+          <summary>Unclassified torch kernels</summary>
           <Table path={tablePath(report.id, "unclassified", scope)} height={UNCLASSIFIED_ROWS} />
-        </Panel>
+        </details>
       )}
     </div>
   );

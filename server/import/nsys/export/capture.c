@@ -6,6 +6,7 @@
 #include <inttypes.h>
 
 #define LATEST_TIME_NS (INT64_C(1) << 61)
+#define LONGEST_SUM_NS (INT64_C(1) << 60)
 
 G_STATIC_ASSERT(sizeof(void *) >= sizeof(int64_t)); /* ids are the keys of hash tables */
 
@@ -50,6 +51,7 @@ capture *capture_open(database *db, trace_builder *builder, const char *file_nam
         .processes = g_hash_table_new(hash_id, NULL),
         .threads = g_hash_table_new(hash_id, NULL),
         .named_threads = g_hash_table_new(hash_id, NULL),
+        .last_thread = NONE,
         .earliest_ns = INT64_MAX,
     };
     if (!database_scan(db, &string_value_scan, note_string, c, err) ||
@@ -92,7 +94,7 @@ uint32_t capture_process(capture *c, int64_t global_id)
     return process;
 }
 
-uint32_t capture_thread(capture *c, int64_t global_tid)
+static uint32_t thread_for(capture *c, int64_t global_tid)
 {
     void *known;
     if (g_hash_table_lookup_extended(c->threads, key_of(global_tid), NULL, &known))
@@ -103,6 +105,14 @@ uint32_t capture_thread(capture *c, int64_t global_tid)
     uint32_t thread = trace_thread_for(c->builder, process, text_of(pid), text_of(tid));
     g_hash_table_insert(c->threads, key_of(global_tid), GUINT_TO_POINTER(thread));
     return thread;
+}
+
+uint32_t capture_thread(capture *c, int64_t global_tid)
+{
+    if (c->last_thread == NONE || c->last_global_tid != global_tid)
+        c->last_thread = thread_for(c, global_tid);
+    c->last_global_tid = global_tid;
+    return c->last_thread;
 }
 
 bool capture_has_thread(const capture *c, int64_t global_tid)
@@ -121,10 +131,11 @@ void capture_name_thread(capture *c, int64_t global_tid, string_id name)
 bool capture_takes_interval(capture *c, int64_t start_ns, int64_t end_ns)
 {
     if (start_ns < -LATEST_TIME_NS || end_ns > LATEST_TIME_NS || end_ns < start_ns ||
-        end_ns - start_ns > LONGEST_EVENT_NS) {
+        end_ns - start_ns > MIN(LONGEST_EVENT_NS, LONGEST_SUM_NS - c->summed_ns)) {
         c->impossible_count++;
         return false;
     }
+    c->summed_ns += end_ns - start_ns;
     c->earliest_ns = MIN(c->earliest_ns, start_ns);
     return true;
 }

@@ -17,7 +17,10 @@ typedef struct capture {
     GHashTable *processes; /* globalTid >> ID_BITS -> process */
     GHashTable *threads;   /* globalTid -> thread */
     GHashTable *named_threads;
+    int64_t last_global_tid; /* rows come in long runs of one thread */
+    uint32_t last_thread;
     int64_t earliest_ns;      /* INT64_MAX until there is an event */
+    int64_t summed_ns;        /* of every event */
     int64_t impossible_count; /* events left out for their times */
 } capture;
 

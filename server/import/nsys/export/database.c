@@ -15,6 +15,8 @@ struct database {
     int64_t deadline_us;
     GHashTable *entries; /* lower-case name -> whether it is an ordinary table */
     sqlite3_stmt *text_lookup;
+    bool has_visitor;
+    struct running_scan *running;
 };
 
 int64_t reading_deadline_us(const settings *s)
@@ -173,7 +175,7 @@ static sqlite3_stmt *prepare_scan(const database *db, const table_scan *scan, GE
     bool present[MAX_FIELDS] = {0};
     if (!find_columns(db, scan, present, err))
         return NULL;
-    g_autoptr(GString) sql = g_string_new("SELECT ");
+    g_autoptr(GString) sql = g_string_new("SELECT visit_row(");
     for (size_t i = 0; i < field_count(scan); i++) {
         const field *f = &scan->fields[i];
         if (!present[i] && f->flags & FIELD_REQUIRED) {
@@ -182,9 +184,12 @@ static sqlite3_stmt *prepare_scan(const database *db, const table_scan *scan, GE
             return NULL;
         }
         g_string_append(sql, i > 0 ? ", " : "");
-        g_string_append_printf(sql, present[i] ? "\"%s\"" : "NULL AS \"%s\"", f->column);
+        if (present[i])
+            g_string_append_printf(sql, "\"%s\"", f->column);
+        else
+            g_string_append(sql, "NULL");
     }
-    g_string_append_printf(sql, " FROM %s NOT INDEXED", scan->table);
+    g_string_append_printf(sql, ") FROM %s NOT INDEXED", scan->table);
     if (scan->condition)
         g_string_append_printf(sql, " WHERE %s", scan->condition);
     return prepare(db, sql->str, err);
@@ -202,8 +207,8 @@ static bool fail_type(const char *table, const field *f, int found, GError **err
         f->column, table, type_names[found], f->flags & FIELD_TEXT ? "text" : "an integer");
 }
 
-static bool read_value(const database *db, sqlite3_value *value, const char *table, const field *f,
-                       field_value *out, GError **err)
+static inline bool read_value(const database *db, sqlite3_value *value, const char *table,
+                              const field *f, field_value *out, GError **err)
 {
     int type = sqlite3_value_type(value);
     *out = (field_value){.integer = UNKNOWN};
@@ -220,22 +225,51 @@ static bool read_value(const database *db, sqlite3_value *value, const char *tab
     return settings_allow(db->settings, LIMIT_STRING_BYTES, (int64_t)out->string.size, err);
 }
 
-static bool visit_rows(const database *db, sqlite3_stmt *rows, const table_scan *scan,
-                       row_visitor visit, void *context, GError **err)
+typedef struct running_scan {
+    const database *db;
+    const table_scan *scan;
+    row_visitor visit;
+    void *context;
+    GError *failure;
+} running_scan;
+
+/* Rows reach us as the arguments of an aggregate function, at about half the cost of stepping to
+ * each row and asking for each column. */
+static void visit_row(sqlite3_context *call, int count, sqlite3_value **values)
 {
-    int count = (int)field_count(scan);
+    running_scan *running = ((database *)sqlite3_user_data(call))->running;
+    const table_scan *scan = running->scan;
     field_value row[MAX_FIELDS];
-    int status;
-    while ((status = sqlite3_step(rows)) == SQLITE_ROW) {
-        for (int i = 0; i < count; i++) {
-            sqlite3_value *value = sqlite3_column_value(rows, i);
-            if (!read_value(db, value, scan->table, &scan->fields[i], &row[i], err))
-                return false;
-        }
-        if (!visit(row, context, err))
-            return false;
-    }
-    return status == SQLITE_DONE || fail_sqlite(db, err);
+    bool is_sound = true;
+    for (int i = 0; i < count && is_sound; i++)
+        is_sound = read_value(running->db, values[i], scan->table, &scan->fields[i], &row[i],
+                              &running->failure);
+    if (!is_sound || !running->visit(row, running->context, &running->failure))
+        sqlite3_result_error(call, "", 0);
+}
+
+static void end_rows(sqlite3_context *call)
+{
+    sqlite3_result_null(call);
+}
+
+static bool run_scan(database *db, running_scan *running, GError **err)
+{
+    if (!db->has_visitor &&
+        sqlite3_create_function(db->connection, "visit_row", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY,
+                                db, NULL, visit_row, end_rows) != SQLITE_OK)
+        return fail_sqlite(db, err);
+    db->has_visitor = true;
+    g_autoptr(sqlite3_stmt) rows = prepare_scan(db, running->scan, err);
+    if (!rows)
+        return false;
+    db->running = running;
+    int status = sqlite3_step(rows);
+    db->running = NULL;
+    if (!running->failure)
+        return status == SQLITE_ROW || fail_sqlite(db, err);
+    g_propagate_error(err, running->failure);
+    return false;
 }
 
 bool database_scan(database *db, const table_scan *scan, row_visitor visit, void *context,
@@ -250,8 +284,7 @@ bool database_scan(database *db, const table_scan *scan, row_visitor visit, void
                     "%s is a view or a virtual table, where nsys writes a table; export the "
                     "capture again with nsys",
                     scan->table);
-    g_autoptr(sqlite3_stmt) rows = prepare_scan(db, scan, err);
-    return rows && visit_rows(db, rows, scan, visit, context, err);
+    return run_scan(db, &(running_scan){db, scan, visit, context}, err);
 }
 
 bool database_text_at(database *db, const char *table, const char *column, int64_t rowid,

@@ -21,29 +21,35 @@ enum {
     DOMAIN
 };
 
-#define EVENT_FIELDS                                                                               \
-    {                                                                                              \
-        {"start", FIELD_REQUIRED}, {"end"}, {"eventType", FIELD_REQUIRED}, {"text", FIELD_TEXT},   \
-            {"textId"}, {"globalTid"}, {"endGlobalTid"},                                           \
-        {                                                                                          \
-            "domainId"                                                                             \
-        }                                                                                          \
-    }
-
-static const table_scan name_scan = {"NVTX_EVENTS", EVENT_FIELDS, "eventType IN (39, 75)"};
-static const table_scan event_scan = {"NVTX_EVENTS", EVENT_FIELDS};
+static const table_scan event_scan = {
+    "NVTX_EVENTS",
+    {{"start", FIELD_REQUIRED},
+     {"end"},
+     {"eventType", FIELD_REQUIRED},
+     {"text", FIELD_TEXT},
+     {"textId"},
+     {"globalTid"},
+     {"endGlobalTid"},
+     {"domainId"}},
+};
 
 typedef struct range_reader {
     capture *capture;
     interner *domains;    /* of domain_key */
     GArray *domain_names; /* string_id, by domain */
-    GArray *unclosed;     /* span_record */
+    GArray *held;
     int64_t latest_end_ns;
 } range_reader;
 
 typedef struct domain_key {
     int64_t process, id;
 } domain_key;
+
+/* A range that waits for the end of the table: it is unclosed, or its domain has no name yet. */
+typedef struct held_range {
+    span_record span;
+    domain_key domain;
+} held_range;
 
 static domain_key domain_of(const field_value *row)
 {
@@ -58,9 +64,8 @@ static bool event_text(capture *c, const field_value *row, string_id *name, GErr
     return true;
 }
 
-static bool note_name(const field_value *row, void *context, GError **err)
+static bool note_name(range_reader *reader, const field_value *row, GError **err)
 {
-    range_reader *reader = context;
     capture *c = reader->capture;
     string_id name;
     if (!event_text(c, row, &name, err))
@@ -75,11 +80,13 @@ static bool note_name(const field_value *row, void *context, GError **err)
     return true;
 }
 
-static string_id domain_name(const range_reader *reader, const field_value *row)
+/* 0 for the default domain; NONE for one that has not been named. */
+static string_id domain_name(const range_reader *reader, domain_key key)
 {
-    domain_key key = domain_of(row);
+    if (key.id == 0 || key.id == UNKNOWN)
+        return 0;
     uint32_t domain = interner_find(reader->domains, BYTES_OF(key));
-    return domain == NONE ? 0 : g_array_index(reader->domain_names, string_id, domain);
+    return domain == NONE ? NONE : g_array_index(reader->domain_names, string_id, domain);
 }
 
 static uint8_t range_flags(const field_value *row)
@@ -98,14 +105,13 @@ static bool is_range(int64_t type)
            type == NVTX_TEXT_FILE_START_END;
 }
 
-static bool add_range(const field_value *row, void *context, GError **err)
+static bool add_range(range_reader *reader, const field_value *row, GError **err)
 {
-    range_reader *reader = context;
     capture *c = reader->capture;
     int64_t start_ns = row[START].integer;
     bool closed = row[END].integer != UNKNOWN;
     int64_t end_ns = closed ? row[END].integer : start_ns;
-    if (!is_range(row[TYPE].integer) || !capture_takes_interval(c, start_ns, end_ns))
+    if (!capture_takes_interval(c, start_ns, end_ns))
         return true;
     span_record span = {
         .start_ns = start_ns,
@@ -113,28 +119,38 @@ static bool add_range(const field_value *row, void *context, GError **err)
         .correlation = NO_ID,
         .external_id = NO_ID,
         .thread = capture_thread(c, row[THREAD].integer),
-        .detail = domain_name(reader, row),
+        .detail = domain_name(reader, domain_of(row)),
         .flags = range_flags(row),
     };
     if (!event_text(c, row, &span.name, err))
         return false;
-    if (closed) {
+    if (closed)
         reader->latest_end_ns = MAX(reader->latest_end_ns, end_ns);
+    if (closed && span.detail != NONE)
         trace_add_span(c->builder, SPAN_RANGE, &span);
-    } else {
-        g_array_append_val(reader->unclosed, span);
-    }
+    else
+        g_array_append_val(reader->held, ((held_range){span, domain_of(row)}));
     return true;
 }
 
-static void add_unclosed_ranges(const range_reader *reader)
+static bool read_event(const field_value *row, void *reader, GError **err)
 {
-    for (size_t i = 0; i < reader->unclosed->len; i++) {
-        span_record span = g_array_index(reader->unclosed, span_record, i);
-        int64_t end_ns = MAX(reader->latest_end_ns, span.start_ns);
-        span.dur_ns = end_ns - span.start_ns;
-        if (capture_takes_interval(reader->capture, span.start_ns, end_ns))
-            trace_add_span(reader->capture->builder, SPAN_RANGE, &span);
+    if (row[TYPE].integer == NVTX_THREAD_NAME || row[TYPE].integer == NVTX_DOMAIN_NAME)
+        return note_name(reader, row, err);
+    return !is_range(row[TYPE].integer) || add_range(reader, row, err);
+}
+
+static void add_held_ranges(const range_reader *reader)
+{
+    for (size_t i = 0; i < reader->held->len; i++) {
+        held_range *held = &g_array_index(reader->held, held_range, i);
+        span_record *span = &held->span;
+        string_id domain = domain_name(reader, held->domain);
+        span->detail = domain == NONE ? 0 : domain;
+        if (span->flags & RANGE_UNCLOSED)
+            span->dur_ns = MAX(reader->latest_end_ns, span->start_ns) - span->start_ns;
+        if (capture_takes_interval(reader->capture, span->start_ns, span->start_ns + span->dur_ns))
+            trace_add_span(reader->capture->builder, SPAN_RANGE, span);
     }
 }
 
@@ -142,11 +158,10 @@ bool read_ranges(capture *c, GError **err)
 {
     g_autoptr(interner) domains = interner_new();
     g_autoptr(GArray) domain_names = g_array_new(false, false, sizeof(string_id));
-    g_autoptr(GArray) unclosed = g_array_new(false, false, sizeof(span_record));
-    range_reader reader = {c, domains, domain_names, unclosed, INT64_MIN};
-    if (!database_scan(c->db, &name_scan, note_name, &reader, err) ||
-        !database_scan(c->db, &event_scan, add_range, &reader, err))
+    g_autoptr(GArray) held = g_array_new(false, false, sizeof(held_range));
+    range_reader reader = {c, domains, domain_names, held, INT64_MIN};
+    if (!database_scan(c->db, &event_scan, read_event, &reader, err))
         return false;
-    add_unclosed_ranges(&reader);
+    add_held_ranges(&reader);
     return true;
 }

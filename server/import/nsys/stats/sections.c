@@ -4,6 +4,7 @@
 #include "perfdeck/base/files.h"
 
 #define LONGEST_HEADER 2000
+#define FEWEST_CELLS 4
 
 /* The first row whose words are all in a header decides. */
 static const struct {
@@ -35,6 +36,14 @@ static bool has_all(const char *header, const char *const *words, size_t most)
     return true;
 }
 
+static bool has_several_cells(text line)
+{
+    int gaps = 0;
+    for (size_t i = 1; i < line.size; i++)
+        gaps += strchr(",;\t", line.data[i]) || (line.data[i] == ' ' && line.data[i - 1] == ' ');
+    return gaps >= FEWEST_CELLS - 1;
+}
+
 /* Headers start with a word and name a unit; rows start with a figure or a range's "domain:". */
 static bool is_header(text line)
 {
@@ -44,7 +53,7 @@ static bool is_header(text line)
     while (start < line.size && strchr(" \t\",;", line.data[start]))
         start++;
     if (line.size > LONGEST_HEADER || start >= line.size || !g_ascii_isalpha(line.data[start]) ||
-        memchr(line.data, ':', line.size))
+        memchr(line.data, ':', line.size) || !has_several_cells(line))
         return false;
     g_autofree char *lower = g_ascii_strdown(line.data, (gssize)line.size);
     for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {

@@ -68,16 +68,19 @@ static bool holds_gpu_time(stats_report kind)
 
 static bool check_totals(const table *rows, const stats_section *section, GError **err)
 {
+    int64_t time_left_ns = LONGEST_TOTAL_NS, count_left = LONGEST_TOTAL_NS;
     for (size_t row = 0; row < table_row_count(rows) && holds_gpu_time(section->report); row++) {
         int64_t total_ns = stats_integer(rows, row, "total_ns"),
                 count = stats_integer(rows, row, "count");
-        if (total_ns < 0 || total_ns > LONGEST_TOTAL_NS || count < 0 || count > LONGEST_TOTAL_NS ||
+        if (total_ns < 0 || total_ns > time_left_ns || count < 0 || count > count_left ||
             !cell_string(table_get(rows, row, "name")))
             return fail(
                 err, ERROR_INPUT,
                 "row %zu of the table at line %d has no usable name, count or total time; run "
                 "nsys stats again",
                 row + 1, section->first_line);
+        time_left_ns -= total_ns;
+        count_left -= count;
     }
     return true;
 }

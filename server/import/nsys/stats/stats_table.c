@@ -46,6 +46,7 @@ static const struct {
     {"max", "max", COLUMN_DURATION},
     {"maximum", "max", COLUMN_DURATION},
     {"stddev", "stddev", COLUMN_DURATION},
+    {"std_dev", "stddev", COLUMN_DURATION},
     {"instances", "count", COLUMN_COUNT},
     {"num_calls", "count", COLUMN_COUNT},
     {"operations", "count", COLUMN_COUNT},
