@@ -1,0 +1,99 @@
+// Importing what `nsys stats` prints.
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { test } from "node:test";
+import { analyze, refusal, scratch, scratchFile, tableRows } from "../support/cli.mjs";
+import { Program } from "../support/synthetic-nsys.mjs";
+
+const STATS = "Avg (ns),Med (ns),Min (ns),Max (ns),StdDev (ns)";
+const KERNELS = `Time (%),Total Time (ns),Instances,${STATS},Name
+75.0,3000,2,1500.0,1500.0,1000,2000,707.1,"void gemm<int, int>(float *)"
+25.0,1000,1,1000.0,1000.0,1000,1000,0.0,relu
+`;
+const OPERATIONS = `Time (%),Total Time (ns),Instances,${STATS},Category,Operation
+60.0,3000,2,1500.0,1500.0,1000,2000,707.1,CUDA_KERNEL,"void gemm<int, int>(float *)"
+20.0,1000,1,1000.0,1000.0,1000,1000,0.0,CUDA_KERNEL,relu
+20.0,1000,1,1000.0,1000.0,1000,1000,0.0,MEMORY_OPER,[CUDA memcpy Host-to-Device]
+`;
+const calls = (name) =>
+  `Time (%),Total Time (ns),Num Calls,${STATS},Name\n100.0,8,2,4.0,4.0,3,5,1.4,${name}\n`;
+const processing = (report) =>
+  `\nProcessing [r.sqlite] with [/opt/nsys/reports/${report}.py]... \n`;
+const CONSOLE = `${processing("cuda_gpu_kern_sum")}
+ ** CUDA GPU Kernel Summary (cuda_gpu_kern_sum):
+
+ Time (%)  Total Time (ns)  Instances  Avg (ns)        Name      
+ --------  ---------------  ---------  --------  ----------------
+     75.0            3,000          2   1,500.0  void gemm<int, …
+     25.0            1,000          1   1,000.0  relu            
+${processing("openmp_sum")}SKIPPED: r.sqlite does not contain OpenMP event data.
+`;
+const GPU_TRACE = `Start (us),Duration (us),CorrId,GrdX,GrdY,GrdZ,Bytes (MB),SrcMemKd,DstMemKd,Device,Ctx,Strm,Name
+10.000,1.500,1,4,1,1,,,,Synthetic GPU (1),1,7,relu
+12.000,0.500,2,,,,2.000,Pinned,Device,Synthetic GPU (1),1,7,[CUDA memcpy Host-to-Device]
+`;
+
+const totalsOf = (input) => tableRows(input, "kernels").map((row) => [row.launches, row.total_ns]);
+const EXPECTED = [
+  [2, 3000],
+  [1, 1000],
+];
+
+test("a kernel summary reads the same as CSV, from the console, in other units and from old releases", () => {
+  const forms = [
+    KERNELS,
+    CONSOLE,
+    KERNELS.replace("25.0,", "elapsed (s) 3\n25.0,"),
+    `\ufeffKernels of run 3\r\n\r\n${KERNELS.replaceAll("\n", "\r\n")}`,
+    "Time (%);Total Time (us);Instances;Name\n75,0;3,0;2;gemm\n25,0;1,0;1;relu\n",
+    "Time(%),Total Time (ns),Instances,Average,Minimum,Maximum,Name\n75.0,3000,2,1500.0,1000,2000,gemm\n25.0,1000,1,1000.0,1000,1000,relu\n",
+  ];
+  for (const form of forms) assert.deepEqual(totalsOf(scratchFile("out", form)), EXPECTED, form);
+});
+
+test("captured output gives each of its tables, and tells system calls from CUDA's", () => {
+  const parts = {
+    osrt_sum: calls("futex"),
+    cuda_api_sum: calls("cudaFree"),
+    cuda_gpu_kern_sum: KERNELS,
+  };
+  const path = scratchFile(
+    "out.txt",
+    Object.entries(parts)
+      .map(([name, rows]) => processing(name) + rows)
+      .join(""),
+  );
+  assert.deepEqual(totalsOf(path), EXPECTED);
+  assert.deepEqual(
+    ["calls", "os-calls"].map((table) => tableRows(path, table)[0].name),
+    ["cudaFree", "futex"],
+  );
+  assert.equal(tableRows(scratchFile("renamed.csv", calls("poll")), "os-calls")[0].total_ns, 8);
+});
+
+test("the summaries of one capture count each kernel once", () => {
+  const folder = scratch({
+    "r_cuda_gpu_kern_sum.csv": KERNELS,
+    "r_cuda_gpu_kern_sum_base.csv": KERNELS.replace(/".*"/, "gemm"),
+    "r_cuda_gpu_sum.csv": OPERATIONS,
+    "r_nvtx_sum.csv": "",
+  });
+  const { summary, warnings } = analyze(folder);
+  assert.deepEqual([summary.kernel_ns, summary.gpu_ns, warnings], [4000, 5000, []]);
+});
+
+test("a GPU trace becomes a trace, unless its export is there too", () => {
+  const folder = scratch({ "r_cuda_gpu_trace.csv": GPU_TRACE, "r_cuda_gpu_kern_sum.csv": KERNELS });
+  const [{ device, busy_ns, span_ns }] = tableRows(folder, "breakdown");
+  assert.deepEqual([device, busy_ns, span_ns], [1, 2000, 2500]);
+  const program = new Program();
+  program.kernel("relu", 77);
+  const exported = program.capture.write(join(folder, "r.sqlite"));
+  for (const inputs of [folder, [join(folder, "r_cuda_gpu_trace.csv"), exported]])
+    assert.deepEqual(totalsOf(inputs), [[1, 77]]);
+});
+
+test("a damaged row is refused by its line", () => {
+  assert.match(refusal(scratchFile("k.csv", `title\n${KERNELS}1.0,12\n`)), /line 5 has 2 cells/);
+  assert.match(refusal(scratchFile("k.csv", KERNELS.replace("3000", "lots"))), /line 2/);
+});
