@@ -81,6 +81,9 @@ static void analyse_stored(ingest *in, const char *id, urgency how_soon)
     if (can_open_all(originals, &failure) &&
         run_start(&attempt, in, how_soon, originals, r->options, &failure))
         run_finish(&attempt, &failure);
+    const json_t *details = json_object_get(attempt.result.overview, "details");
+    if (r->ready && json_object_get(details, "unconverted"))
+        fail(&failure, ERROR_SYSTEM, "analysing it again needs nsys; install that, or set --nsys");
     if (failure && error_kind_of(failure) == ERROR_BUSY)
         return;
     g_autoptr(GError) error = NULL;
@@ -135,8 +138,23 @@ bool ingest_wait(ingest *in, const char *id, int64_t timeout_us)
     return true;
 }
 
+/* A .nsys-rep that came while there was no nsys is kept unconverted, until there is one. */
+static void retry_unconverted(ingest *in)
+{
+    g_autofree char *nsys = g_find_program_in_path(in->settings->nsys);
+    if (!nsys)
+        return;
+    g_autoptr(db) d = store_write_lazily(in->store);
+    DB_RUN(d,
+           "UPDATE reports SET analysed_with = NULL WHERE instr(search, '.nsys-rep') AND"
+           " (SELECT overview -> '$.details.unconverted' FROM report_texts WHERE report = number)"
+           " IS NOT NULL");
+    db_commit(d, NULL);
+}
+
 bool ingest_resume(ingest *in, GError **err)
 {
+    retry_unconverted(in);
     g_autoptr(db) d = store_read(in->store);
     g_autoptr(statement) row =
         DB_QUERY(d,

@@ -3,23 +3,21 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
+import { Agent, get } from "node:http";
 import { connect } from "node:net";
 import { join } from "node:path";
+import { kernel, traceJson } from "./events.mjs";
 
 /** A trace of `launches` kernels of `us` microseconds each. */
-export function tinyTrace({ us = 10, launches = 3, rank, ranks = 2, name = "gemm" } = {}) {
-  const traceEvents = Array.from({ length: launches }, (_, i) => ({
-    ph: "X",
-    cat: "kernel",
-    name: typeof name === "function" ? name(i) : name,
-    pid: 0,
-    tid: 7,
-    ts: 1000 + i * (us + 1),
-    dur: us,
-    args: { device: 0, stream: 7, correlation: i + 1 },
-  }));
-  const distributedInfo = rank === undefined ? undefined : { rank, world_size: ranks };
-  return JSON.stringify({ schemaVersion: 1, distributedInfo, traceEvents });
+export function tinyTrace({ us = 10, launches = 3, rank, name = "gemm" } = {}) {
+  const events = Array.from({ length: launches }, (_, i) =>
+    kernel(typeof name === "function" ? name(i) : name, 1000 + i * (us + 1), us, {
+      device: 0,
+      stream: 7,
+      correlation: i + 1,
+    }),
+  );
+  return traceJson(events, rank === undefined ? {} : { distributedInfo: { rank, world_size: 2 } });
 }
 
 /** As a file for upload(). */
@@ -103,3 +101,42 @@ export async function uploadThroughKills(start, kills, random) {
   }
   return acknowledged;
 }
+
+/**
+ * Has `count` clients read `paths` in turn, without a pause, until `work` settles. Gives the time of
+ * each read in rising order, and the statuses or errors of those that failed.
+ */
+export async function readDuring(server, paths, count, work) {
+  const agent = new Agent({ keepAlive: true });
+  const statusOf = (path) =>
+    new Promise((done) => {
+      const finish = (reply) => reply.on("end", () => done(reply.statusCode)).resume();
+      get(server.url + path, { agent }, finish).on("error", (error) => done(error.message));
+    });
+  const [times, failures] = [[], []];
+  let working = true;
+  const read = async (_, client) => {
+    for (let turn = client; working; turn++) {
+      const start = performance.now();
+      const status = await statusOf(paths[turn % paths.length]);
+      times.push(performance.now() - start);
+      if (status !== 200) failures.push(status);
+    }
+  };
+  // The clients are connected by the time that the work starts.
+  await Promise.all(Array.from({ length: count }, () => statusOf("/healthz")));
+  const readers = Array.from({ length: count }, read);
+  await Promise.all([work().finally(() => (working = false)), ...readers]);
+  agent.destroy();
+  return { times: times.sort((a, b) => a - b), failures };
+}
+
+/** What the page asks for as people open these reports. */
+export const pagePaths = (reports) =>
+  reports.flatMap(({ id }) => [
+    "/api/reports?limit=50",
+    `/api/reports/${id}`,
+    `/api/reports/${id}/tables/kernels?limit=100`,
+    `/api/reports/${id}/tables/breakdown`,
+    `/api/reports/${id}/timeline?width=1000`,
+  ]);

@@ -1,7 +1,7 @@
 // Runs `perfdeck serve` on a free loopback port, with a data folder of its own.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, openAsBlob, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -27,9 +27,10 @@ function queryOf(values) {
 }
 
 /** A file is a path, or {name, content} with an optional multipart `field`. */
-async function partOf(file) {
-  if (typeof file === "string") return { name: basename(file), blob: await openAsBlob(file) };
-  return { ...file, blob: new Blob([file.content]) };
+function partOf(file) {
+  const part =
+    typeof file === "string" ? { name: basename(file), content: readFileSync(file) } : file;
+  return { ...part, blob: new Blob([part.content]) };
 }
 
 class Server {
@@ -65,12 +66,12 @@ class Server {
   /** Sends one file as a raw body, or an array as multipart, and gives the reply. */
   async tryUpload(files, query = {}) {
     if (!Array.isArray(files)) {
-      const { name, blob } = await partOf(files);
+      const { name, blob } = partOf(files);
       const path = `/upload/${encodeURIComponent(name)}${queryOf(query)}`;
       return this.request(path, { method: "PUT", body: blob });
     }
     const body = new FormData();
-    for (const { field, name, blob } of await Promise.all(files.map(partOf))) {
+    for (const { field, name, blob } of files.map(partOf)) {
       body.append(field ?? "f", blob, name);
     }
     return this.request(`/api/reports${queryOf(query)}`, { method: "POST", body });
