@@ -10,7 +10,7 @@ static const route *const groups[] = {
 const route *route_at(size_t index)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(groups); i++)
-        for (const route *row = groups[i]; row && row->path; row++)
+        for (const route *row = groups[i]; row->path; row++)
             if (index-- == 0)
                 return row;
     return NULL;

@@ -97,8 +97,7 @@ static void replace_figures(db *d, int64_t number, const json_t *overview, const
     DB_RUN(d, "UPDATE report_texts SET overview = ? WHERE report = ?", cell_shared(overview),
            cell_int(number));
     for (size_t i = 0; i < G_N_ELEMENTS(ledgers); i++)
-        if (ledgers[i])
-            ledgers[i]->replace(d, number, json_object_get(kept, ledgers[i]->name));
+        ledgers[i]->replace(d, number, json_object_get(kept, ledgers[i]->name));
     reports_update_search(d, number);
 }
 

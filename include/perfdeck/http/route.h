@@ -41,9 +41,9 @@ typedef struct route {
 } route;
 
 /* The groups of rows. Each ends with {0}. */
-extern const route benchmark_routes[] __attribute__((weak));
-extern const route gate_routes[] __attribute__((weak));
-extern const route ranking_routes[] __attribute__((weak));
-extern const route bundle_routes[] __attribute__((weak));
-extern const route compare_routes[] __attribute__((weak));
-extern const route correlation_routes[] __attribute__((weak));
+extern const route benchmark_routes[];
+extern const route gate_routes[];
+extern const route ranking_routes[];
+extern const route bundle_routes[];
+extern const route compare_routes[];
+extern const route correlation_routes[];

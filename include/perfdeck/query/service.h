@@ -21,5 +21,5 @@ typedef struct service {
     void (*stop)(void *state);
 } service;
 
-extern const service alert_service __attribute__((weak));
+extern const service alert_service;
 extern const service retention_service;

@@ -13,5 +13,5 @@ typedef struct ledger {
     void (*replace)(db *d, int64_t report_number, const json_t *rows);
 } ledger;
 
-extern const ledger kernel_totals_ledger __attribute__((weak));
-extern const ledger measurements_ledger __attribute__((weak));
+extern const ledger kernel_totals_ledger;
+extern const ledger measurements_ledger;

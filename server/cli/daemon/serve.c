@@ -30,7 +30,7 @@ typedef struct daemon_parts {
 static void add_service_parameters(GPtrArray *lists)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(services); i++)
-        if (services[i] && services[i]->parameters)
+        if (services[i]->parameters)
             g_ptr_array_add(lists, (void *)services[i]->parameters);
 }
 
@@ -47,8 +47,7 @@ static bool start_services(daemon_parts *parts, const serve_options *o, GError *
     parts->context = (service_context){parts->lib, o->given, o->http.base_url};
     GError *error = NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(services) && !error; i++)
-        if (services[i])
-            parts->service_states[i] = services[i]->start(&parts->context, &error);
+        parts->service_states[i] = services[i]->start(&parts->context, &error);
     if (error)
         g_propagate_error(err, error);
     return !error;

@@ -5,6 +5,8 @@
  * Nothing joins a run that already has its rank and stage. */
 #include "index.h"
 
+#include "perfdeck/base/regex.h"
+
 #define SAME_RUN_S 600
 #define UNIX_SECOND_DIGITS 10
 
@@ -52,13 +54,10 @@ typedef struct trace_name {
     GString *rank, *stage;
 } trace_name;
 
-static GRegex *regex_of(pattern which)
+static const GRegex *regex_of(pattern which)
 {
     static GRegex *compiled[PATTERN_COUNT];
-    if (g_once_init_enter(&compiled[which]))
-        g_once_init_leave(&compiled[which],
-                          g_regex_new(pattern_sources[which], G_REGEX_RAW, 0, NULL));
-    return compiled[which];
+    return regex_once(&compiled[which], pattern_sources[which]);
 }
 
 static gboolean keep_match(const GMatchInfo *match, GString *result, void *removed)
@@ -80,7 +79,7 @@ static void blank_out(GString *name, pattern which, GString *removed)
 
 static char *stem_of(const char *file_name)
 {
-    g_autofree char *lower = g_ascii_strdown(file_name, -1);
+    g_autofree char *lower = search_form(file_name);
     return g_regex_replace_literal(regex_of(EXTENSIONS), lower, -1, 0, "", 0, NULL);
 }
 
@@ -138,9 +137,9 @@ static char *loose_name_of(const indexed_file *file, const trace_name *name)
 }
 
 /* A time in the name outlasts copying, which the file's own does not. */
-static int64_t time_of(const indexed_file *file)
+static int64_t time_of(const indexed_file *file, const char *stem)
 {
-    g_autoptr(GString) name = g_string_new(file->name);
+    g_autoptr(GString) name = g_string_new(stem);
     g_autoptr(GString) stamps = g_string_new(NULL);
     blank_out(name, TIME_STAMP, stamps);
     int64_t time_s = file->modified_ns / NS_PER_S;
@@ -154,7 +153,7 @@ static candidate_run *run_new(const indexed_file *file, const trace_name *name)
     *r = (candidate_run){g_ptr_array_new(),
                          g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                          g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                         loose_name_of(file, name), time_of(file)};
+                         loose_name_of(file, name), time_of(file, name->stem)};
     return r;
 }
 
