@@ -4,7 +4,7 @@ import { after, test } from "node:test";
 import { dropOn, launchBrowser, withPage } from "../support/browser.mjs";
 import { output, scratchFile } from "../support/cli.mjs";
 import { startServer } from "../support/server.mjs";
-import { AWKWARD_TRACE } from "./small-trace.mjs";
+import { AWKWARD_TRACE } from "./kernel-lists.mjs";
 
 const TOKEN = "a-read-write-token-for-this-test";
 const browser = await launchBrowser();

@@ -6,7 +6,7 @@ import { columnText, launchBrowser, shows, tableOf, withPage } from "../support/
 import { output, scratch, scratchFile, tableRows } from "../support/cli.mjs";
 import { startServer } from "../support/server.mjs";
 import { writeTraces } from "../support/synthetic-trace.mjs";
-import { AWKWARD_TRACE, FORMULA_NAME, MARKUP_NAME, traceOfManyKernels } from "./small-trace.mjs";
+import { AWKWARD_TRACE, FORMULA_NAME, MARKUP_NAME, traceOfManyKernels } from "./kernel-lists.mjs";
 
 const browser = await launchBrowser();
 after(() => browser.close());

@@ -13,7 +13,7 @@ import {
 } from "../support/browser.mjs";
 import { scratch, scratchFile } from "../support/cli.mjs";
 import { startServer } from "../support/server.mjs";
-import { AWKWARD_TRACE, FORMULA_NAME, MARKUP_NAME, traceOf } from "./small-trace.mjs";
+import { AWKWARD_TRACE, FORMULA_NAME, MARKUP_NAME, traceOf } from "./kernel-lists.mjs";
 
 const browser = await launchBrowser();
 after(() => browser.close());

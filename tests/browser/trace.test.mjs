@@ -11,7 +11,7 @@ import {
 } from "../support/browser.mjs";
 import { startServer } from "../support/server.mjs";
 import { traceTexts } from "../support/synthetic-trace.mjs";
-import { traceOfManyKernels } from "./small-trace.mjs";
+import { traceOfManyKernels } from "./kernel-lists.mjs";
 
 const [browser, server] = await Promise.all([launchBrowser(), startServer()]);
 after(() => Promise.all([browser.close(), server.stop()]));

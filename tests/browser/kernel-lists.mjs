@@ -1,4 +1,5 @@
 // Traces small enough that a test can state every figure.
+import { kernel, traceJson } from "../support/events.mjs";
 
 export const MARKUP_NAME = "</script><b>";
 export const FORMULA_NAME = "=1+1";
@@ -6,13 +7,12 @@ export const FORMULA_NAME = "=1+1";
 /** One launch after another of [name, microseconds]. */
 export function traceOf(launches, rank = 0) {
   let ts = 1000;
-  const traceEvents = launches.map(([name, dur], correlation) => {
-    const args = { device: 0, stream: 7, correlation, grid: [4, 1, 1], block: [128, 1, 1] };
-    const event = { ph: "X", cat: "kernel", name, pid: 0, tid: 7, ts, dur, args };
+  const events = launches.map(([name, dur]) => {
+    const event = kernel(name, ts, dur, { device: 0, stream: 7 });
     ts += dur + 10;
     return event;
   });
-  return JSON.stringify({ distributedInfo: { rank }, traceEvents });
+  return traceJson(events, { distributedInfo: { rank } });
 }
 
 export const AWKWARD_TRACE = traceOf([
