@@ -107,16 +107,39 @@ function tickLabels(values: (number | null)[], format: Formatter): string[] {
   return labels.map((label, index) => (label === labels[index - 1] ? "" : label));
 }
 
+const ifPowerOfTen = (value: number) => (Number.isInteger(Math.log10(value)) ? value : null);
+
+/** Those of `ticks` that are in view and whose labels do not touch. */
+function spacedTicks(plot: uPlot, ticks: number[], format: Formatter, side: "x" | "y"): number[] {
+  const { min = -Infinity, max = Infinity } = plot.scales[side];
+  const size =
+    side === "x"
+      ? widestLabel(
+          plot,
+          ticks.map((tick) => format(tick)),
+        )
+      : AXIS_FONT_SIZE;
+  let lastPosition = -Infinity;
+  return ticks.filter((tick) => {
+    const position = plot.valToPos(tick, side);
+    const isCrowded = Math.abs(position - lastPosition) < size + AXIS_FONT_SIZE;
+    if (tick < min || tick > max || isCrowded) return false;
+    lastPosition = position;
+    return true;
+  });
+}
+
 function axisOptions(axis: Axis, side: "x" | "y"): uPlot.Axis {
   const { ticks } = axis;
   const format = axisFormat(axis);
+  const grid = { stroke: token("--grid"), width: 1 };
   const options: uPlot.Axis = {
     stroke: token("--muted"),
     font: canvasFont(AXIS_FONT_SIZE),
     labelFont: canvasFont(AXIS_FONT_SIZE),
     label: axis.label,
     labelSize: 16,
-    grid: { stroke: token("--grid"), width: 1 },
+    grid,
     ticks: { show: false },
     space: TICK_SPACE[side],
     size: side === "x" ? 26 : (plot, labels) => widestLabel(plot, labels) + AXIS_MARGIN,
@@ -124,7 +147,11 @@ function axisOptions(axis: Axis, side: "x" | "y"): uPlot.Axis {
   if (axis.dates && !axis.format) return { ...options, size: 40 };
   options.values = (_, values) => tickLabels(values, format);
   if (axis.whole) options.incrs = WHOLE_STEPS;
-  if (ticks) Object.assign(options, { splits: () => ticks, filter: () => ticks });
+  if (axis.log) options.grid = { ...grid, filter: (_, values) => values.map(ifPowerOfTen) };
+  if (ticks) {
+    const spaced = (plot: uPlot) => spacedTicks(plot, ticks, format, side);
+    Object.assign(options, { splits: spaced, filter: spaced, grid });
+  }
   return options;
 }
 

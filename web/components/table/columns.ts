@@ -84,6 +84,8 @@ export function fractionWidth(figure: string): number {
 export function fractionWidths(columns: Column[], rows: Row[]): Record<string, number> {
   const widest = ({ key }: Column) =>
     Math.max(0, ...sampleOf(rows).map((row) => fractionWidth(formatCell(row[key], "number"))));
+  // Where each row has its own unit, the figures are not meant to be read against each other.
+  if (columns.some((column) => column.key === "unit")) return {};
   const numbers = columns.filter((column) => column.type === "number");
   return Object.fromEntries(numbers.map((column) => [column.key, widest(column)]));
 }
@@ -95,8 +97,7 @@ function textWidth(text: string): number {
   return ruler?.measureText(text.slice(0, LONGEST_MEASURED).replace(/\d/g, "0")).width ?? 0;
 }
 
-function naturalWidth(column: Column, rows: Row[]): number {
-  const fraction = fractionWidths([column], rows)[column.key] ?? 0;
+function naturalWidth(column: Column, rows: Row[], fraction = 0): number {
   const cells = rows
     .map((row) => cellText(row, column) + restOfName(row, column))
     .map((text) => textWidth(text) + Math.max(0, fraction - fractionWidth(text)) * textWidth("0"));
@@ -110,8 +111,10 @@ export function gridTemplate(columns: Column[], rows: Row[], widths: TableProps[
   if (ruler) ruler.font = canvasFont(FONT_SIZE);
   const sample = sampleOf(rows);
   const name = nameColumn(columns);
+  const fractions = fractionWidths(columns, sample);
   const tracks = columns.map((column) => {
-    const natural = widths[column.key] ?? Math.min(naturalWidth(column, sample), WIDEST);
+    const natural =
+      widths[column.key] ?? Math.min(naturalWidth(column, sample, fractions[column.key]), WIDEST);
     const clipped = column === name && !isPhone() ? CLIPPED_NAME : CLIPPED_TEXT;
     const least = isText(column) && !widths[column.key] ? Math.min(natural, clipped) : natural;
     return { least, natural, stretches: least < natural };

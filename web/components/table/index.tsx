@@ -93,7 +93,7 @@ export function Table<R = Row>(props: TableProps<R>) {
 
   return (
     <div class="table" data-table={id}>
-      {!preview && (hasRows || state.q || options.toolbar) && (
+      {!preview && (hasRows || rows.loading || state.q || options.toolbar) && (
         <div class="table-tools row">
           <SearchBox label="Filter rows" value={state.q ?? ""} onChange={(q) => change({ q })} />
           {options.toolbar}

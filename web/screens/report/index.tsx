@@ -37,6 +37,7 @@ function Contents({ report, scope }: TabProps) {
     <>
       <Tabs label="Report" tabs={links} current={tab.id} />
       {tab === tabs[0] && <Warnings warnings={report.warnings} />}
+      {tab === tabs[0] && source.live && <GatePanel report={report} />}
       {tab.scoped && <ScopeBar {...props} allDevices={tab.allDevices} />}
       <Boundary key={tab.id}>
         <tab.View {...props} />
@@ -48,6 +49,7 @@ function Contents({ report, scope }: TabProps) {
 function Expired({ report }: { report: ReportDocument }) {
   return (
     <>
+      <GatePanel report={report} />
       <p class="headline">{report.headline}</p>
       <Notice>
         This report’s files have expired. Its summary stays, and still counts in histories and
@@ -66,12 +68,7 @@ function Body({ report, scope }: TabProps) {
       </Notice>
     );
   }
-  return (
-    <>
-      {source.live && <GatePanel report={report} />}
-      {report.expired ? <Expired report={report} /> : <Contents report={report} scope={scope} />}
-    </>
-  );
+  return report.expired ? <Expired report={report} /> : <Contents report={report} scope={scope} />;
 }
 
 export function ReportScreen({ id }: { id: string }) {

@@ -1,4 +1,5 @@
 // The one set of controls that says which part of a trace every tab shows.
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { Chip, Segmented, Select, type Option } from "../../components/controls";
 import { tablePath } from "../../data/paths";
 import { source } from "../../data/source";
@@ -71,6 +72,11 @@ function DeviceControls({ trace, scope, offered }: ControlProps) {
 }
 
 function StepControl({ trace: { steps }, scope }: ControlProps) {
+  const field = useRef<HTMLInputElement>(null);
+  // Not `value`, which would undo what is being typed whenever the page is drawn again.
+  useLayoutEffect(() => {
+    if (field.current) field.current.value = scope.step ?? "";
+  }, [scope.step]);
   if (!source.live || !steps || (steps.count < 2 && !scope.step)) return null;
   function apply(input: HTMLInputElement) {
     if (input.reportValidity()) setParams({ step: input.value.replace(/\s/g, "") });
@@ -79,9 +85,8 @@ function StepControl({ trace: { steps }, scope }: ControlProps) {
     <label class="field">
       Steps
       <input
-        key={scope.step}
+        ref={field}
         size={13}
-        defaultValue={scope.step ?? ""}
         placeholder={`All, or ${steps.first}-${steps.last}`}
         pattern="\s*\d+\s*(-\s*\d+\s*)?"
         title="One step, or FIRST-LAST"
