@@ -147,6 +147,22 @@ static bool check_version(store *s, GError **err)
     return readable;
 }
 
+/* A start clears out the areas, so they must be ours. */
+static bool check_unclaimed(store *s, GError **err)
+{
+    if (access(s->catalogue_path, F_OK) == 0)
+        return true;
+    for (store_area area = 0; area < AREA_COUNT; area++) {
+        g_auto(GStrv) names = store_list(s, area, NULL);
+        if (names && names[0])
+            return fail(err, ERROR_CONFLICT,
+                        "%s has files in %s/ but no " CATALOGUE_FILE "; restore that from a "
+                        "backup, or choose an empty folder with --data",
+                        s->folder, area_names[area]);
+    }
+    return true;
+}
+
 static bool take_ownership(store *s, GError **err)
 {
     s->owner_lock_fd = openat(s->folder_fd, "lock", O_RDWR | O_CREAT | O_CLOEXEC, 0600);
@@ -182,7 +198,7 @@ store *store_open(const char *folder, store_role role, GError **err)
     s->folder_fd = s->owner_lock_fd = -1;
     g_mutex_init(&s->writer_lock);
     s->idle_readers = g_async_queue_new_full((GDestroyNotify)db_close);
-    if (!open_folder(s, folder, err) || !check_version(s, err))
+    if (!open_folder(s, folder, err) || !check_unclaimed(s, err) || !check_version(s, err))
         return NULL;
     if (role == STORE_OWNER && !take_ownership(s, err))
         return NULL;

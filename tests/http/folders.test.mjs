@@ -166,7 +166,7 @@ test("a restart analyses only what changed meanwhile", async (t) => {
   const options = { args: [root], data: scratch() };
   const ids = async (server) => {
     await server.indexed();
-    return Object.fromEntries((await listed(server)).map(({ name, id }) => [name, id]));
+    return Object.fromEntries((await listed(server)).map(({ project, id }) => [project, id]));
   };
   const first = await startServer(options);
   const { same, edited } = await ids(first);

@@ -143,6 +143,12 @@ test("a data folder in use, or from a newer release, is refused untouched", asyn
   assert.deepEqual(contentsOf(data), before);
 });
 
+test("a folder that holds somebody else's files is refused untouched", () => {
+  const data = scratch({ "scratch/thesis.txt": "precious" });
+  assert.match(serveOnce(data).stderr, /has files in scratch\/ but no catalogue/);
+  assert.deepEqual(contentsOf(data), [["scratch/thesis.txt", Buffer.from("precious")]]);
+});
+
 test("retention removes old files, and keeps summaries, links and pinned runs", async (t) => {
   const first = await startServer({ data: scratch() });
   const files = [1, 2, 3].map((us) => tinyFile({ us, launches: 1000 }));

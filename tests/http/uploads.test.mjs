@@ -128,9 +128,9 @@ test("times are read as people and scripts write them", async (t) => {
     1800000000: "2027-01-15T08:00:00Z",
   };
   for (const [time, created] of Object.entries(spellings)) {
-    const path = `/upload/?time=${time.replace(" ", "%20")}`;
+    const path = `/upload/?project=llama&label=commit:4f2a&time=${time.replace(" ", "%20")}`;
     const { json } = await server.request(path, { method: "PUT", body: tinyTrace() });
-    assert.equal(json.created, created);
+    assert.deepEqual([json.created, json.name], [created, "llama 4f2a"]);
   }
 });
 

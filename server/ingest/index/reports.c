@@ -26,15 +26,24 @@ static const char *below(const char *folder, const char *path)
     return rest + strspn(rest, "/");
 }
 
+/* What stands before a file's name in its report. Bundles label triage text by its folder, and many
+ * benchmark results say only by their folders what they measured. */
+static const char *folder_in_name(const update *u, const indexed_file *file)
+{
+    if (g_strcmp0(file->kind, "triage-text") == 0)
+        return base_name(u->path);
+    if (g_strcmp0(file->kind, "benchmark") != 0)
+        return below(u->path, file->folder);
+    const char *after_project = strchr(below(u->root, u->path), '/');
+    return after_project ? after_project + 1 : "";
+}
+
 static GPtrArray *originals_of(const update *u, const GPtrArray *group)
 {
     GPtrArray *originals = originals_new();
     for (unsigned i = 0; i < group->len; i++) {
         const indexed_file *file = group->pdata[i];
-        /* Bundles label triage text by its folder. */
-        bool keeps_folder = g_strcmp0(file->kind, "triage-text") == 0;
-        g_autofree char *name = g_build_filename(
-            keeps_folder ? base_name(u->path) : below(u->path, file->folder), file->name, NULL);
+        g_autofree char *name = g_build_filename(folder_in_name(u, file), file->name, NULL);
         g_autofree char *path = g_build_filename(file->folder, file->name, NULL);
         g_autofree char *changed = g_strdup_printf("%" G_GINT64_FORMAT, file->modified_ns);
         bool shared = file->companion && !g_str_equal(file->format, SOURCES_FORMAT);
@@ -63,13 +72,13 @@ static bool all_settled(const GPtrArray *group)
     return true;
 }
 
-/* A folder that holds one report names it. Otherwise its files do, after the folder. */
+/* A folder that holds one report names it, unless it names the project and the files say more. */
 static char *default_name(const update *u, const GPtrArray *originals)
 {
     const char *folder = below(u->root, u->path);
     g_autofree char *shared = shared_name(originals);
     const char *own = base_name(shared ? shared : first_input(originals)->name);
-    if (u->sole_group && (*folder || !shared))
+    if (u->sole_group && (strchr(folder, '/') || !shared))
         return g_utf8_make_valid(*folder ? folder : base_name(u->root), -1);
     g_autofree char *name = g_build_filename(folder, own, NULL);
     return g_utf8_make_valid(name, -1);

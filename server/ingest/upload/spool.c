@@ -7,7 +7,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#define UNNAMED_FILE "upload"
 #define NAME_BYTES 1000
 
 /* Writing back as the bytes arrive leaves little for the final sync to wait for. */

@@ -4,6 +4,8 @@
 #include "perfdeck/base/settings.h"
 #include "perfdeck/store/reports.h"
 
+#define UNNAMED_FILE "upload"
+
 typedef struct spool {
     const store *store;
     const settings *settings;

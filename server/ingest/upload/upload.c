@@ -8,6 +8,8 @@
 
 #include "perfdeck/store/upkeep.h"
 
+#define DEFAULT_NAME_BYTES 80
+
 struct upload {
     ingest *in;
     params *given;
@@ -109,19 +111,37 @@ static bool is_repeat(upload *u, const stored_report *same)
     return u->report_id != NULL;
 }
 
+/* curl sends no file name before a query, so then the project and labels must tell runs apart. */
+static char *default_name(const upload *u)
+{
+    const char *first = first_input(u->files.originals)->name;
+    char *shared = shared_name(u->files.originals);
+    if (!g_str_equal(first, UNNAMED_FILE))
+        return shared ? shared : g_strdup(first);
+    g_free(shared);
+    const char *project = json_get_text(u->described.edits, "project");
+    GString *name = g_string_new(project ? project : UNNAMED_FILE);
+    const char *key;
+    json_t *value;
+    json_object_foreach (json_object_get(u->described.edits, "labels"), key, value)
+        if (name->len + json_string_length(value) < DEFAULT_NAME_BYTES)
+            g_string_append_printf(name, " %s", json_string_value(value));
+    return g_strchomp(g_string_free(name, false));
+}
+
 static int64_t add_report(db *d, const upload *u)
 {
     const description *described = &u->described;
-    g_autofree char *shared = shared_name(u->files.originals);
+    g_autofree char *name = default_name(u);
     bool time_given = described->time_ms != UNKNOWN;
     int64_t now_ms = g_get_real_time() / G_TIME_SPAN_MILLISECOND;
-    int64_t number = reports_add(
-        d, &(new_report){.id = u->files.id,
-                         .upload_key = u->key,
-                         .name = shared ? shared : first_input(u->files.originals)->name,
-                         .created_ms = time_given ? described->time_ms : now_ms,
-                         .time_given = time_given,
-                         .options = described->options});
+    int64_t number =
+        reports_add(d, &(new_report){.id = u->files.id,
+                                     .upload_key = u->key,
+                                     .name = name,
+                                     .created_ms = time_given ? described->time_ms : now_ms,
+                                     .time_given = time_given,
+                                     .options = described->options});
     reports_edit(d, number, described->edits);
     return number;
 }
