@@ -112,8 +112,19 @@ export function formatCell(value: unknown, type: ColumnType): string {
   if (typeof value === "number") return (FORMATTERS[type] ?? formatNumber)(value);
   if (typeof value === "boolean") return value ? "yes" : "no";
   if (typeof value === "string") return value;
-  const isFlatList = Array.isArray(value) && value.every((item) => !(item instanceof Object));
-  return isFlatList
-    ? value.map((item) => formatCell(item, type)).join(", ")
-    : JSON.stringify(value);
+  if (!Array.isArray(value)) {
+    const members = Object.entries(value).filter(([, member]) => member !== null);
+    return members
+      .map(([key, member]) => `${key}: ${formatCell(member, typeOfKey(key))}`)
+      .join(" · ");
+  }
+  if (value.some(Array.isArray)) return JSON.stringify(value); // Shapes need their brackets.
+  return value.map((item) => formatCell(item, type)).join(", ");
+}
+
+/** The members of a list's objects have no columns, but their names carry their units. */
+function typeOfKey(key: string): ColumnType {
+  if (key.endsWith("_ns")) return "duration";
+  if (key.endsWith("bytes")) return "bytes";
+  return key.endsWith("share") ? "percent" : "number";
 }

@@ -20,6 +20,8 @@ const EXPORT_USES: Record<string, string> = {
   [PAGE_EXPORT]: "this report in one file",
   "analysis.txt": "triage tables of this scope",
   "trace.json.gz": "this scope, for Perfetto",
+  "layers.csv": "the layers table",
+  "timelines.json": "for correlating with other runs",
   "analyze-data.json": "the engine's data",
 };
 

@@ -151,7 +151,7 @@ function Overview(tab: TabProps) {
           <div class="columns">{pictures}</div>
         </>
       ) : (
-        <div class="columns">
+        <div class="columns wider-first">
           {findings}
           <div class="stack fill">{pictures}</div>
         </div>
