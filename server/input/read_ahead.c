@@ -4,8 +4,8 @@
 
 /* Small enough that a chunk is still in the cache when it is scanned, and large enough that handing
  * it over costs nothing by comparison. */
-#define CHUNK_BYTES (512 * 1024)
-#define CHUNK_COUNT 8
+#define CHUNK_BYTES (1024 * 1024)
+#define CHUNK_COUNT 6
 
 struct read_ahead {
     byte_stream *stream;

@@ -182,8 +182,8 @@ typedef struct trace_frame_name {
 #define TRACE_ARRAY(type)                                                                          \
     struct {                                                                                       \
         uint32_t count;                                                                            \
-        type *at;                                                                                  \
-    } /* NOLINT(bugprone-macro-parentheses) */
+        typeof(type) *at;                                                                          \
+    }
 
 typedef struct trace {
     int64_t origin_ns; /* the recorded time of 0; Unix time where the file says */

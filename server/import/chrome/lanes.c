@@ -3,8 +3,6 @@
 #include "reader.h"
 #include "scanner/vector.h"
 
-#define WORD_BYTES sizeof(uint64_t)
-
 /* ONNX Runtime puts the host's pid on kernels too. */
 #define LARGEST_DEVICE_ORDINAL 1023
 
@@ -39,28 +37,34 @@ static const struct {
     {"session", ROLE_RANGE},
 };
 
-static inline uint64_t short_word(text t)
+#define WORD_BYTES sizeof(uint64_t)
+#define LONGEST_KEY (2 * WORD_BYTES)
+
+/* The first and last word of the text, which between them hold all of it. A shorter text is
+ * followed by bytes of 0xFF, which no UTF-8 has. */
+static inline short_key key_of(text t)
 {
-    uint64_t word = GUINT64_FROM_LE(load_word(t.data));
-    return t.size < WORD_BYTES ? word & ((UINT64_C(1) << t.size * 8) - 1) : word;
+    uint64_t first = GUINT64_FROM_LE(load_word(t.data));
+    if (t.size < WORD_BYTES)
+        return (short_key){first | UINT64_MAX << t.size * 8};
+    return (short_key){first, load_word(t.data + t.size - WORD_BYTES)};
 }
 
 typedef uint32_t (*pair_resolver)(reader *r, const trace_event *event);
 
-static inline uint32_t cached(reader *r, pair_cache *cache, text first, text second,
+static inline uint32_t cached(reader *r, pair_cache *cache, text left, text right,
                               const trace_event *event, pair_resolver resolve)
 {
-    if (G_UNLIKELY(first.size > WORD_BYTES || second.size > WORD_BYTES))
+    if (G_UNLIKELY(left.size > LONGEST_KEY || right.size > LONGEST_KEY))
         return resolve(r, event);
-    struct cache_slot wanted = {short_word(first), short_word(second),
-                                1 + first.size * 16 + second.size};
-    uint64_t hash = (wanted.first * 31 + wanted.second) * UINT64_C(0x9E3779B97F4A7C15);
+    short_key a = key_of(left), b = key_of(right);
+    uint32_t sizes = 1 + left.size + (right.size << 8);
+    uint64_t hash = (a.first + 3 * b.first + b.last) * UINT64_C(0x9E3779B97F4A7C15);
     struct cache_slot *slot = &cache->slots[hash / (UINT64_MAX / CACHE_SLOTS + 1)];
-    if (G_UNLIKELY(slot->first != wanted.first || slot->second != wanted.second ||
-                   slot->tag != wanted.tag)) {
-        wanted.answer = resolve(r, event);
-        *slot = wanted;
-    }
+    if (G_UNLIKELY((slot->left.first ^ a.first) | (slot->left.last ^ a.last) |
+                   (slot->right.first ^ b.first) | (slot->right.last ^ b.last) |
+                   (slot->sizes ^ sizes)))
+        *slot = (struct cache_slot){a, b, sizes, resolve(r, event)};
     return slot->answer;
 }
 
@@ -77,8 +81,7 @@ static uint32_t resolve_role(G_GNUC_UNUSED reader *r, const trace_event *event)
 event_role role_of_event(reader *r, const trace_event *event)
 {
     text category = event_value(event, FIELD_CAT);
-    text start = {category.data, MIN(category.size, WORD_BYTES)};
-    return cached(r, &r->roles, start, text_after(category, start.size), event, resolve_role);
+    return cached(r, &r->roles, category, (text){category.data, 0}, event, resolve_role);
 }
 
 /* A merged file writes each pid as "[TP00-DP01] 1234". */
@@ -126,11 +129,11 @@ static uint32_t resolve_stream(reader *r, const trace_event *event)
                             stream_label(event));
 }
 
-/* The pid is the device, so it stands for both unless args.device says otherwise. */
+/* The pid is normally the device, and then it stands for both. */
 uint32_t stream_of_event(reader *r, const trace_event *event)
 {
     text pid = event_value(event, FIELD_PID), device = event_value(event, ARG_DEVICE);
-    if (device.size && (device.size != pid.size || short_word(device) != short_word(pid)))
+    if (device.size && (device.size != pid.size || memcmp(device.data, pid.data, pid.size) != 0))
         return resolve_stream(r, event);
     return cached(r, &r->streams, pid, stream_label(event), event, resolve_stream);
 }

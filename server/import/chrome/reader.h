@@ -44,13 +44,17 @@ typedef enum drop_cause {
     DROP_CAUSE_COUNT,
 } drop_cause;
 
-#define CACHE_SLOTS 64
+#define CACHE_SLOTS 256
 
-/* Remembers the answer for a pair of texts of up to eight bytes each. */
+typedef struct short_key {
+    uint64_t first, last;
+} short_key;
+
+/* Remembers the answer for a pair of texts of up to sixteen bytes each. */
 typedef struct pair_cache {
     struct cache_slot {
-        uint64_t first, second;
-        uint32_t tag; /* 0 while empty */
+        short_key left, right;
+        uint32_t sizes; /* 0 while empty */
         uint32_t answer;
     } slots[CACHE_SLOTS];
 } pair_cache;

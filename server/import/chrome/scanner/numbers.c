@@ -5,33 +5,31 @@
 #define LARGEST_NS (INT64_C(1) << 62)
 #define NS_DIGITS 3
 #define WORD_DIGITS 8
+#define WORD_SCALE 100000000
 #define EACH_BYTE UINT64_C(0x0101010101010101)
 #define LARGEST_EXPONENT 100000
 
-static const uint64_t powers_of_ten[] = {1,      10,      100,      1000,     10000,
-                                         100000, 1000000, 10000000, 100000000};
-
-/* Adds the digits among the next eight bytes to `*value`, without a branch, and counts them. */
-static inline size_t take_word_of_digits(const char *at, uint64_t *value)
+/* The value of up to eight digits, without a branch. Any other byte among them marks `*strays`. */
+static inline uint64_t word_of_digits(const char *at, size_t count, uint64_t *strays)
 {
     uint64_t digits = GUINT64_FROM_LE(load_word(at)) ^ '0' * EACH_BYTE;
-    uint64_t above_nine = ((digits + 0x76 * EACH_BYTE) | digits) & 0x80 * EACH_BYTE;
-    size_t count = above_nine ? __builtin_ctzll(above_nine) / 8 : WORD_DIGITS;
-    /* Two shifts, because one of 64 bits is undefined. Then pairs, fours and all eight are joined.
-     */
+    /* Two shifts, because one of 64 bits is undefined. */
     digits = digits << (WORD_DIGITS - count) * 4 << (WORD_DIGITS - count) * 4;
-    digits = (digits * 10 + (digits >> 8)) & 0x00FF00FF00FF00FF;
-    digits = (digits * 100 + (digits >> 16)) & 0x0000FFFF0000FFFF;
-    digits = (digits * 10000 + (digits >> 32)) & 0xFFFFFFFF;
-    *value = *value * powers_of_ten[count] + digits;
-    return count;
+    *strays |= ((digits + 0x76 * EACH_BYTE) | digits) & 0x80 * EACH_BYTE;
+    /* Join neighbours into pairs, then fours, then all eight. */
+    digits = (digits * (10 << 8 | 1)) >> 8 & 0x00FF00FF00FF00FF;
+    digits = (digits * (100 << 16 | 1)) >> 16 & 0x0000FFFF0000FFFF;
+    return (digits * (UINT64_C(10000) << 32 | 1)) >> 32;
 }
 
-/* Up to sixteen digits. */
-static inline size_t take_digits(const char *at, uint64_t *value)
+/* The same for up to sixteen. */
+static inline uint64_t value_of_digits(const char *at, size_t count, uint64_t *strays)
 {
-    size_t count = take_word_of_digits(at, value);
-    return count < WORD_DIGITS ? count : count + take_word_of_digits(at + count, value);
+    if (count <= WORD_DIGITS)
+        return word_of_digits(at, count, strays);
+    size_t leading = count - WORD_DIGITS;
+    return word_of_digits(at, leading, strays) * WORD_SCALE +
+           word_of_digits(at + leading, WORD_DIGITS, strays);
 }
 
 static size_t count_digits(text rest)
@@ -83,25 +81,27 @@ static G_GNUC_NO_INLINE bool parse_scaled(text rest, int scale, int64_t *value)
 
 bool parse_microseconds(text written, int64_t *ns)
 {
-    uint64_t whole = 0, fraction = 0;
-    size_t used = take_digits(written.data, &whole), decimals = 0;
-    if (used && written.data[used] == '.') {
-        decimals = take_word_of_digits(written.data + used + 1, &fraction);
-        used += 1 + decimals;
-    }
-    if (G_UNLIKELY(!used || used != written.size || decimals > NS_DIGITS ||
-                   whole > LARGEST_NS / 1000))
+    static const uint64_t fraction_scales[NS_DIGITS + 1] = {0, 100, 10, 1};
+    uint64_t points = match_bits(load_vector(written.data) == '.') |
+                      (written.data[VECTOR_BYTES] == '.') << VECTOR_BYTES;
+    size_t whole_digits =
+        __builtin_ctzll(points | UINT64_C(1) << MIN(written.size, 2 * VECTOR_BYTES));
+    size_t decimals = written.size - whole_digits - (whole_digits < written.size);
+    if (G_UNLIKELY(whole_digits - 1 >= 2 * WORD_DIGITS || decimals > NS_DIGITS))
         return parse_scaled(written, NS_DIGITS, ns);
-    *ns = (int64_t)(whole * 1000 + fraction * powers_of_ten[NS_DIGITS - decimals]);
+    uint64_t strays = 0, whole = value_of_digits(written.data, whole_digits, &strays);
+    uint64_t fraction = word_of_digits(written.data + whole_digits + 1, decimals, &strays);
+    if (G_UNLIKELY(strays || whole > LARGEST_NS / 1000))
+        return parse_scaled(written, NS_DIGITS, ns);
+    *ns = (int64_t)(whole * 1000 + fraction * fraction_scales[decimals]);
     return true;
 }
 
 bool parse_integer(text written, int64_t *value)
 {
-    uint64_t digits = 0;
-    if (!written.size)
-        return false;
-    if (G_UNLIKELY(take_digits(written.data, &digits) != written.size))
+    uint64_t strays = written.size - 1 >= 2 * WORD_DIGITS;
+    uint64_t digits = strays ? 0 : value_of_digits(written.data, written.size, &strays);
+    if (G_UNLIKELY(strays))
         return text_to_int(written, value);
     *value = (int64_t)digits;
     return true;

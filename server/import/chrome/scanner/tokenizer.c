@@ -12,6 +12,8 @@
 #define LONGEST_JOINT 64
 #define MOST_JOINTS 1024
 #define GUESSES 4
+#define MOST_STEADINESS 64
+#define MISS_PENALTY 3
 #define FIELD_END FIELD_COUNT /* the joint that closes an object */
 
 /* The array of events, the event and its args are open around any value. */
@@ -23,6 +25,8 @@ typedef struct joint {
     uint32_t size;
     uint32_t field;
     uint32_t next_replaced;
+    uint32_t value_size; /* of the value that last followed it */
+    int32_t steadiness;  /* rises while that size repeats, and falls faster when it does not */
     struct joint *next[GUESSES];
 } joint;
 
@@ -143,6 +147,46 @@ static const char *skip_container(tokenizer *t, const char *at, int64_t depth)
     return NULL;
 }
 
+static inline uint64_t parity_below(uint64_t bits)
+{
+    for (int shift = 1; shift < VECTOR_BYTES; shift *= 2)
+        bits ^= bits << shift;
+    return bits;
+}
+
+/* Shapes, strides and types are lists of lists of numbers and plain strings, and a third of some
+ * traces. This steps over such a list a vector at a time. Anything else in it gives NULL. */
+static inline const char *skip_plain_list(const char *at, int64_t levels_left)
+{
+    if (at[1] == ']')
+        return at + 2;
+    uint32_t open_string = 0, after_string = 0;
+    for (int64_t depth = 0; depth + VECTOR_BYTES <= levels_left; at += VECTOR_BYTES) {
+        byte_vector bytes = load_vector(at);
+        uint32_t quotes = match_bits(bytes == '"'), closers = match_bits(bytes == ']');
+        uint32_t in_string = parity_below(quotes) ^ open_string;
+        uint32_t must_separate = (quotes & ~in_string) << 1 | after_string;
+        uint32_t unusual =
+            match_bits((bytes == '{') | (bytes == '}') | (bytes == '\\') | (bytes == 0)) |
+            (must_separate & ~(closers | match_bits(bytes == ',')) & ALL_LANES);
+        uint32_t usable = (unusual - 1) & ~unusual & ~in_string;
+        uint32_t openers = match_bits(bytes == '[') & usable;
+        for (closers &= usable; closers; closers &= closers - 1) {
+            uint32_t before = openers & ((closers - 1) & ~closers);
+            openers ^= before;
+            depth += count_bits(before) - 1;
+            if (depth == 0)
+                return at + __builtin_ctz(closers) + 1;
+        }
+        if (unusual)
+            break;
+        depth += count_bits(openers);
+        open_string = in_string >> (VECTOR_BYTES - 1) & 1 ? UINT32_MAX : 0;
+        after_string = must_separate >> VECTOR_BYTES & 1;
+    }
+    return NULL;
+}
+
 static inline const char *take_value(tokenizer *t, const char *at, text *value)
 {
     if (G_UNLIKELY((unsigned char)*at <= ' '))
@@ -154,7 +198,8 @@ static inline const char *take_value(tokenizer *t, const char *at, text *value)
         return past < t->end ? past + 1 : stop(t, SCAN_CUT);
     }
     if ((*at | 0x20) == '{') {
-        past = skip_container(t, at, LEVELS_ABOVE_VALUES);
+        past = *at == '[' ? skip_plain_list(at, t->deepest_nesting - LEVELS_ABOVE_VALUES) : NULL;
+        past = past ? past : skip_container(t, at, LEVELS_ABOVE_VALUES);
         *value = text_between(at, past ? past : at);
         return past;
     }
@@ -254,6 +299,23 @@ static inline joint *next_joint(tokenizer *t, joint *before, const char *at, boo
     return parse_joint(t, before, at, in_args);
 }
 
+/* Returns `past`, but where it is as far from `at` as last time, by way of that distance. The
+ * processor then predicts a branch and starts on the next member, instead of waiting for the search
+ * that found `past`. The empty assembly keeps the compiler from seeing that the two are equal. */
+static inline const char *as_expected(joint *j, const char *at, const char *past)
+{
+    const char *expected = at + j->value_size, *compared = expected;
+    __asm__("" : "+r"(compared));
+    bool trusted = j->steadiness > 0;
+    if (G_LIKELY(trusted && past == compared)) {
+        j->steadiness += j->steadiness < MOST_STEADINESS;
+        return expected;
+    }
+    j->steadiness = MAX(j->steadiness + (past == compared ? 1 : -MISS_PENALTY), -MOST_STEADINESS);
+    j->value_size = past - at;
+    return past;
+}
+
 static inline const char *take_members(tokenizer *t, const char *at, trace_event *event)
 {
     joint *j = &t->first_of[false], *args = NULL;
@@ -269,7 +331,8 @@ static inline const char *take_members(tokenizer *t, const char *at, trace_event
             at++;
         } else {
             event->present |= UINT64_C(1) << j->field;
-            at = take_value(t, at, &event->values[j->field]);
+            const char *past = take_value(t, at, &event->values[j->field]);
+            at = past ? as_expected(j, at, past) : NULL;
         }
     }
     return NULL;

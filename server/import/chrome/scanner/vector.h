@@ -39,3 +39,14 @@ static inline uint32_t match_bits(match_vector matches)
     return (halves[0] & top_bits) * gather >> 56 | (halves[1] & top_bits) * gather >> 56 << 8;
 }
 #endif
+
+#define ALL_LANES ((1 << VECTOR_BYTES) - 1)
+
+/* Of one vector's bits. The builtin is a library call where the baseline lacks the instruction. */
+static inline int count_bits(uint32_t bits)
+{
+    bits -= bits >> 1 & 0x5555;
+    bits = (bits & 0x3333) + (bits >> 2 & 0x3333);
+    bits = (bits + (bits >> 4)) & 0x0F0F;
+    return (int)(bits + (bits >> 8)) & 0x1F;
+}
