@@ -1,14 +1,14 @@
 // The smallest trace that has the given kernels.
+import { kernel, traceJson } from "./events.mjs";
 
-/** `kernels` is [{name, us, launches, grid, cat}]. */
+/** `kernels` is [{name, us, launches, grid, cat}]; they run one after the other. */
 export function kernelTrace(kernels, gpu = "Test GPU") {
-  let ts = 1000;
-  const traceEvents = kernels.flatMap(({ name, us, launches = 1, grid, cat = "kernel" }) =>
+  let end = 1000;
+  const events = kernels.map(({ name, us, launches = 1, grid, cat = "kernel" }) =>
     Array.from({ length: launches }, () => {
-      const args = { device: 0, stream: 7, grid, block: grid && [128, 1, 1] };
-      ts += us;
-      return { ph: "X", cat, name, pid: 0, tid: 7, ts: ts - us, dur: us, args };
+      end += us;
+      return kernel(name, end - us, us, { grid, block: grid && [128, 1, 1] }, { cat });
     }),
   );
-  return JSON.stringify({ deviceProperties: [{ id: 0, name: gpu }], traceEvents });
+  return traceJson(events, { deviceProperties: [{ id: 0, name: gpu }] });
 }

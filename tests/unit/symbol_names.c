@@ -50,6 +50,22 @@ static void test_forms(void)
 }
 UNIT_TEST("/symbol-names/forms", test_forms)
 
+/* Each pair holds the one before it twice, so the name doubles thirty times. */
+static void test_endless_name_stays_mangled(void)
+{
+    static const char digits[] = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+    g_autoptr(GString) symbol = g_string_new("_Z1f1PIiiE");
+    for (int i = 0; i < 30; i++) {
+        g_string_append_printf(symbol, "S_IS%c_S%c_E", digits[i], digits[i]);
+        g_autofree char *name = symbol_demangled(symbol->str);
+        if (i == 0)
+            g_assert_cmpstr(name, ==, "f(P<int, int>, P<P<int, int>, P<int, int> >)");
+        if (i == 29)
+            g_assert_cmpstr(name, ==, symbol->str);
+    }
+}
+UNIT_TEST("/symbol-names/endless-name-stays-mangled", test_endless_name_stays_mangled)
+
 static void append_random_type(GString *out, GRand *random, int depth)
 {
     static const char *const leaves[] = {"u8", "a::B", "fn(u8) -> u8", "(A, B)", "[T; 4]"};

@@ -2,12 +2,14 @@
 #include "totals_tables.h"
 
 #include "perfdeck/analysis/trace_scope.h"
+#include "perfdeck/model/framework.h"
 
 bool is_in_stage(const json_t *row, const params *p)
 {
-    const char *wanted = params_get(p, "stage");
+    int wanted = -1;
+    params_stage(p, &wanted, NULL);
     const char *found = json_get_text(row, "stage");
-    return !wanted || g_str_equal(wanted, found ? found : stage_names[STAGE_ALL]);
+    return wanted < 0 || g_str_equal(stage_names[wanted], found ? found : stage_names[STAGE_ALL]);
 }
 
 bool check_totals_scope(const params *p, GError **err)
@@ -19,7 +21,7 @@ bool check_totals_scope(const params *p, GError **err)
                         "from it; use the trace itself",
                         part->name);
     int unused = 0;
-    return params_choice(p, "stage", stage_names, &unused, err);
+    return params_stage(p, &unused, err);
 }
 
 static const json_t *imported(const report *r, const char *name)

@@ -4,6 +4,7 @@
 
 #include "perfdeck/analysis/trace_scope.h"
 #include "perfdeck/base/escape.h"
+#include "perfdeck/model/framework.h"
 #include "perfdeck/model/triage_layout.h"
 
 #define SMALLEST_SHARE 1.0
@@ -170,7 +171,7 @@ static bool collect_stage(const report *r, const params *scope, stage which, exp
 static bool collect(const report *r, const params *scope, export_rows *rows, GError **err)
 {
     int only = -1;
-    if (!params_choice(scope, "stage", stage_names, &only, err))
+    if (!params_stage(scope, &only, err))
         return false;
     double whole_ns = 0;
     for (stage which = 0; which < STAGE_COUNT; which++) {

@@ -24,6 +24,11 @@ void profile_free(profile *p)
     g_free(p);
 }
 
+GPtrArray *profile_list_new(void)
+{
+    return g_ptr_array_new_with_free_func((GDestroyNotify)profile_free);
+}
+
 function_row *profile_add_row(profile *p, uint32_t name, double weight)
 {
     function_row row = {name, weight, NAN, UNKNOWN, UNKNOWN, NAN, cost_no_match()};
@@ -103,15 +108,10 @@ function_file *add_function_file(input_file *in, import_job *job)
 bool keep_profiles(input_file *in, import_job *job, GPtrArray *profiles, skipped_lines skipped,
                    GError **err)
 {
-    g_autoptr(GPtrArray) kept = g_ptr_array_new_with_free_func((GDestroyNotify)profile_free);
-    for (guint i = 0; i < profiles->len; i++) {
-        profile *p = g_ptr_array_index(profiles, i);
-        if (p->rows->len > 0)
-            g_ptr_array_add(kept, p);
-        else
-            profile_free(p);
-    }
-    g_ptr_array_unref(profiles);
+    g_autoptr(GPtrArray) kept = profiles;
+    for (guint i = kept->len; i-- > 0;)
+        if (((const profile *)g_ptr_array_index(kept, i))->rows->len == 0)
+            g_ptr_array_remove_index(kept, i);
     if (kept->len == 0)
         return fail(err, ERROR_INPUT,
                     "no line names a function with a weight; record the profile again");
@@ -127,7 +127,7 @@ bool keep_profiles(input_file *in, import_job *job, GPtrArray *profiles, skipped
 
 bool keep_profile(input_file *in, import_job *job, profile *p, skipped_lines skipped, GError **err)
 {
-    GPtrArray *profiles = g_ptr_array_new();
+    GPtrArray *profiles = profile_list_new();
     g_ptr_array_add(profiles, p);
     return keep_profiles(in, job, profiles, skipped, err);
 }

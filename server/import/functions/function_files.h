@@ -25,6 +25,9 @@ profile *profile_new(void);
 void profile_free(profile *p);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(profile, profile_free)
 
+/* An array that owns its profiles. */
+GPtrArray *profile_list_new(void);
+
 /* Adds a row and counts its weight. The result is valid until the next row is added. */
 function_row *profile_add_row(profile *p, uint32_t name, double weight);
 
@@ -105,9 +108,9 @@ typedef struct source_plan {
     function_file *binary;    /* gives the profile its own code sizes, or NULL */
 } source_plan;
 
-/* Appends the source_plans of a sources.json, and warns of each file that is not among `files`. */
-void plan_listed_sources(const function_file *listing, const GPtrArray *files, report *r,
-                         GArray *plans);
+/* Appends the source_plans of every sources.json among `files`, and warns of the files that they
+ * name in vain. False if there is no sources.json. */
+bool plan_listed_sources(const GPtrArray *files, report *r, GArray *plans);
 
 /* Fills in each row's bytes, match and ratio. `rows` are copies of those of `p`. */
 cost_measure match_functions(const source_plan *plan, const profile *p, function_row *rows,

@@ -114,21 +114,6 @@ static void warn_of_unlisted(const GPtrArray *files, report *r)
                     format_count(count).text, plural_s(count), first);
 }
 
-/* False if there is no sources.json. */
-static bool plan_listed_files(const GPtrArray *files, report *r, GArray *plans)
-{
-    bool listed = false;
-    for (guint i = 0; i < files->len; i++) {
-        const function_file *file = g_ptr_array_index(files, i);
-        if (file->entries)
-            plan_listed_sources(file, files, r, plans);
-        listed |= file->entries != NULL;
-    }
-    if (listed)
-        warn_of_unlisted(files, r);
-    return listed;
-}
-
 static bool finish(import_job *job, GError **err)
 {
     const GPtrArray *files = function_files(job);
@@ -136,8 +121,10 @@ static bool finish(import_job *job, GError **err)
     if (!files)
         return true;
     g_autoptr(GArray) plans = g_array_new(false, false, sizeof(source_plan));
-    bool listed = plan_listed_files(files, r, plans);
-    if (!listed)
+    bool listed = plan_listed_sources(files, r, plans);
+    if (listed)
+        warn_of_unlisted(files, r);
+    else
         plan_loose_files(files, r, plans);
     if (plans->len > 0)
         report_set_model(r, &functions_model_type, build_model(plans, r));

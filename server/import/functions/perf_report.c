@@ -4,6 +4,7 @@
 
 /* Below this, the listed percentages show that rows were left out and not merely rounded. */
 #define COMPLETE_PERCENT 99.0
+#define MOST_EVENTS 500
 
 /* Positions among the figures that start a row; -1 for a column that is absent. */
 typedef struct row_layout {
@@ -157,7 +158,7 @@ static bool import_perf_report(input_file *in, import_job *job, GError **err)
     text rest, line;
     if (!input_read_text(in, &rest, err))
         return false;
-    perf_reader reader = {g_ptr_array_new(), {-1, -1, -1}, NAN};
+    perf_reader reader = {profile_list_new(), {-1, -1, -1}, NAN};
     g_ptr_array_add(reader.profiles, profile_new());
     char line_end = line_end_of(rest);
     for (int64_t number = 1; text_next_part(&rest, line_end, &line); number++) {
@@ -166,6 +167,10 @@ static bool import_perf_report(input_file *in, import_job *job, GError **err)
             read_comment(&reader, text_trim(text_after(trimmed, 1)));
         else if (trimmed.size > 0 && !read_row(&reader, trimmed) && !is_call_graph(line))
             skip_line(&reader.skipped, number);
+        if (reader.profiles->len > MOST_EVENTS) {
+            g_ptr_array_unref(reader.profiles);
+            return fail(err, ERROR_LIMIT, "it reports over %d events; split it", MOST_EVENTS);
+        }
     }
     finish_event(&reader);
     for (guint i = 0; i < reader.profiles->len; i++)

@@ -64,21 +64,32 @@ static function_file *file_of(const file_finder *finder, const json_t *entry, co
     return file;
 }
 
-void plan_listed_sources(const function_file *listing, const GPtrArray *files, report *r,
-                         GArray *plans)
+static void plan_entries(const file_finder *finder, GArray *plans)
 {
-    g_autoptr(GHashTable) by_path = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    file_finder finder = {by_path, listing, r};
-    index_files(&finder, files);
-    for (size_t i = 0; i < json_array_size(listing->entries); i++) {
-        const json_t *entry = json_array_get(listing->entries, i);
-        source_plan plan = {json_get_text(entry, "label"), file_of(&finder, entry, "profile")};
+    for (size_t i = 0; i < json_array_size(finder->listing->entries); i++) {
+        const json_t *entry = json_array_get(finder->listing->entries, i);
+        source_plan plan = {json_get_text(entry, "label"), file_of(finder, entry, "profile")};
         if (!plan.profile)
             continue;
-        plan.reference = file_of(&finder, entry, "native");
-        plan.binary = file_of(&finder, entry, "binary");
+        plan.reference = file_of(finder, entry, "native");
+        plan.binary = file_of(finder, entry, "binary");
         g_array_append_val(plans, plan);
     }
+}
+
+bool plan_listed_sources(const GPtrArray *files, report *r, GArray *plans)
+{
+    g_autoptr(GHashTable) by_path = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    file_finder finder = {by_path, NULL, r};
+    index_files(&finder, files);
+    for (guint i = 0; i < files->len; i++) {
+        const function_file *file = g_ptr_array_index(files, i);
+        if (file->entries) {
+            finder.listing = file;
+            plan_entries(&finder, plans);
+        }
+    }
+    return finder.listing != NULL;
 }
 
 static void complete_label(json_t *entry)

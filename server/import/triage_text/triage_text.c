@@ -4,6 +4,8 @@
 
 #include "perfdeck/import/import.h"
 
+#define MOST_VIEWS 1000
+
 typedef struct section {
     const char *title;
     const char *name_column;
@@ -170,6 +172,8 @@ static bool read_line(triage_reader *reader, text line, GError **err)
     text words = without_heading_marks(line);
     if (text_is_ignoring_case(words, TRIAGE_TITLE)) {
         start_view(reader);
+        if (reader->finished->len >= MOST_VIEWS)
+            return fail(err, ERROR_LIMIT, "the file holds over %d views; split it", MOST_VIEWS);
     } else if (!reader->view.totals) {
         return true;
     } else if (section_titled(words)) {

@@ -2,17 +2,46 @@
 #include "perfdeck/model/symbol_names.h"
 
 #include <libiberty/demangle.h>
-#include <stdlib.h>
+#include <setjmp.h>
 
 #define DIGITS "0123456789"
 #define RUST_HASH_DIGITS 16
+#define DEMANGLE_OPTIONS (DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI)
+#define LONGEST_DEMANGLED_BYTES 65536
+
+/* Back references let a short symbol stand for terabytes, and the demanglers cannot be told to
+ * stop. Their callback forms hold no memory while they print, so a jump out of them is safe. */
+typedef struct demangling {
+    GString *name;
+    jmp_buf too_long;
+} demangling;
+
+static void append_piece(const char *piece, size_t size, void *context)
+{
+    demangling *d = context;
+    if (d->name->len + size > LONGEST_DEMANGLED_BYTES)
+        longjmp(d->too_long, 1);
+    g_string_append_len(d->name, piece, (gssize)size);
+}
+
+static bool demangle(const char *symbol, GString *name)
+{
+    demangling d = {.name = name};
+    if (setjmp(d.too_long))
+        return false;
+    /* Rust first: its legacy symbols are valid C++ ones too. */
+    if (rust_demangle_callback(symbol, DEMANGLE_OPTIONS, append_piece, &d))
+        return true;
+    g_string_truncate(name, 0);
+    return cplus_demangle_v3_callback(symbol, DEMANGLE_OPTIONS, append_piece, &d);
+}
 
 char *symbol_demangled(const char *symbol)
 {
-    char *demangled = cplus_demangle(symbol, DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI);
-    char *copy = g_strdup(demangled ? demangled : symbol);
-    free(demangled);
-    return copy;
+    GString *name = g_string_new(NULL);
+    if (!demangle(symbol, name))
+        g_string_assign(name, symbol);
+    return g_string_free(name, false);
 }
 
 static bool starts_with(const char *string, const char *prefix)

@@ -1,6 +1,7 @@
 /* Reads the packed rows of kernel_totals. */
 #include "kept_kernels.h"
 
+#include "perfdeck/model/framework.h"
 #include "perfdeck/query/report_filter.h"
 
 #define STRING_BLOCK_BYTES 65536
@@ -100,7 +101,7 @@ static void add_totals(kept_kernels *k, const statement *row, statement *lookup,
 bool kept_kernels_load(kept_kernels *k, db *d, const params *p, int64_t only_name, GError **err)
 {
     int only_stage = -1;
-    if (!params_choice(p, "stage", stage_names, &only_stage, err))
+    if (!params_stage(p, &only_stage, err))
         return false;
     g_autofree char *filter = report_filter_sql(p);
     g_autofree char *sql = g_strdup_printf(
