@@ -13,6 +13,9 @@
 
 #define WORD_BITS 64
 #define MAX_CELLS 1e11 /* a few seconds */
+#define CELLS_AN_ITEM                                                                              \
+    500 /* what handling one item costs, so that a fold of many is bounded too                     \
+         */
 
 /* Where each value occurs in b. Only values with at least one occurrence a word have a stored mask,
  * so there are at most 64 of those; the mask of a rare one is drawn in `scratch` when needed. */
@@ -172,7 +175,7 @@ static GArray *align_within(sequence a, sequence b, double *cells_left, GError *
     while (w.i > 0 && w.j > 0 && last_items_agree(&w))
         emit(&w, true, true);
 
-    *cells_left -= (double)w.i * (double)w.j;
+    *cells_left -= (double)w.i * (double)w.j + CELLS_AN_ITEM * (double)most;
     if (*cells_left < 0) {
         fail(err, ERROR_LIMIT, "sequences of %s and %s items are too long to line up; choose fewer",
              format_count((int64_t)a.count).text, format_count((int64_t)b.count).text);

@@ -2,6 +2,7 @@
  * operations each layer owns; a trace of the same requests with CUDA graphs has the true timing. */
 #include "runs.h"
 
+#include "perfdeck/base/regex.h"
 #include "perfdeck/base/sequence.h"
 
 #include <inttypes.h>
@@ -62,7 +63,8 @@ static recording *find_iterations(layer_source *source, uint32_t process, iterat
     recording *rec = g_new(recording, 1);
     *rec = (recording){source, process, g_array_new(false, false, sizeof(layer_run)),
                        g_array_new(false, false, sizeof(int64_t))};
-    g_autoptr(GRegex) pattern = g_regex_new(ITERATION_PATTERN, 0, 0, NULL);
+    static GRegex *compiled;
+    const GRegex *pattern = regex_once(&compiled, ITERATION_PATTERN);
     int64_t seen = 0;
     for (uint32_t i = source->pushed_starts[process]; i < source->pushed_starts[process + 1]; i++) {
         const char *name = source_range_text(source, source->pushed[i]);

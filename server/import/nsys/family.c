@@ -1,7 +1,7 @@
 /* The importers of Nsight Systems files, and what they remember between the files of one report. */
 #include "nsys.h"
 
-#include "perfdeck/base/units.h"
+#include "perfdeck/base/regex.h"
 #include "perfdeck/model/nsys_notes.h"
 #include "perfdeck/model/trace_builder.h"
 
@@ -24,9 +24,10 @@ json_t *nsys_notes_list(import_job *job, const char *key)
 
 char *capture_stem(const char *file_name)
 {
-    g_autoptr(GRegex) ending = g_regex_new("((_(cuda|nvtx|osrt)_[a-z_]+)?\\.(csv|txt)|\\.(nsys-rep|"
-                                           "qdrep|sqlite3?|db))(\\.(gz|zst|xz))?$",
-                                           G_REGEX_CASELESS, 0, NULL);
+    static GRegex *compiled;
+    const GRegex *ending =
+        regex_once(&compiled, "((_(cuda|nvtx|osrt)_[a-z_]+)?\\.(csv|txt)|\\.(nsys-rep|"
+                              "qdrep|sqlite3?|db))(\\.(gz|zst|xz))?$");
     char *stem = g_regex_replace_literal(ending, file_name, -1, 0, "", 0, NULL);
     return stem ? stem : g_strdup(file_name);
 }

@@ -53,10 +53,12 @@ static void add_remedy(GError *failure, const char *version)
     if (error_kind_of(failure) != ERROR_INPUT)
         return;
     g_autofree char *cause = failure->message;
-    failure->message = g_strdup_printf(
-        "%s; it was written by nsys %s. Check that the file is whole, and use an nsys at least as "
-        "new (--nsys), or export it where it was recorded",
-        cause, version ? version : "of an unknown version");
+    g_autofree char *writer =
+        version ? g_strconcat("; it was written by nsys ", version, NULL) : g_strdup("");
+    failure->message = g_strdup_printf("%s%s. Check that the file is whole, and use an nsys at "
+                                       "least as new as its writer (--nsys), or "
+                                       "export it where it was recorded",
+                                       cause, writer);
 }
 
 static bool convert(const char *nsys, const char *path, const char *version, input_file *in,
@@ -123,7 +125,9 @@ static void note_unconverted(const json_t *waiting, import_job *job)
     g_autofree char *stem = capture_stem(base_name(file));
     g_autofree char *export_name = g_strconcat(stem, ".sqlite", NULL);
     g_autofree char *output = shell_word(export_name);
-    g_autofree char *input = shell_word(base_name(file));
+    const char *ending = g_str_has_suffix(file, ".qdrep") ? ".qdrep" : ".nsys-rep";
+    g_autofree char *report_name = g_strconcat(stem, ending, NULL); /* as it was before any gzip */
+    g_autofree char *input = shell_word(report_name);
     g_autofree char *command = g_strdup_printf("nsys export --type sqlite -o %s %s", output, input);
     json_array_append_new(nsys_notes_list(job, "unconverted"),
                           json_pack("{ss sO so}", "file", file, "version",
