@@ -193,6 +193,8 @@ static bool open_catalogue(store *s, GError **err)
 
 store *store_open(const char *folder, store_role role, GError **err)
 {
+    /* Counting memory would take one lock for every allocation of every reader. */
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     g_autoptr(store) s = g_new0(store, 1);
     s->role = role;
     s->folder_fd = s->owner_lock_fd = -1;
