@@ -91,6 +91,7 @@ test("errors come first, and notes keep only their formatting", () => {
       assert.ok((await top(error)) < (await top(page.locator(".headline"))));
       await page.getByText("These layers are only names").waitFor();
 
+      await page.getByText("Plain", { exact: true }).waitFor();
       const html = await page.locator(".engine-notes").innerHTML();
       assert.match(html, /<strong>Bold<\/strong> <a href="https:\/\/example.com"[^]*<p>Plain<\/p>/);
       assert.doesNotMatch(html, /javascript:|<script|<img|<form|<input|style=|onclick/);

@@ -2,6 +2,7 @@
 #include "engine_import.h"
 
 #include "perfdeck/base/files.h"
+#include "perfdeck/base/regex.h"
 
 #define COMPRESSION "(?:\\.(?:gz|zst|xz))?"
 #define LAYER_WORD "layers?(?:[_-]?info)?"
@@ -36,8 +37,9 @@ bool role_from_name(const char *file_name, file_role *role)
         [ROLE_PROFILE] = "^profiles?([_-].*)?\\.json" COMPRESSION "$|\\.profile\\.json$",
         [ROLE_TIMES] = "^times([_-].*)?\\.json" COMPRESSION "$|\\.timing\\.json$",
     };
+    static GRegex *compiled[G_N_ELEMENTS(patterns)];
     for (file_role i = ROLE_LAYERS; i <= ROLE_TIMES; i++) {
-        if (g_regex_match_simple(patterns[i], base_name(file_name), G_REGEX_CASELESS, 0)) {
+        if (g_regex_match(regex_once(&compiled[i], patterns[i]), base_name(file_name), 0, NULL)) {
             *role = i;
             return true;
         }

@@ -3,6 +3,7 @@
 #include "engine_import.h"
 
 #include "perfdeck/base/files.h"
+#include "perfdeck/base/regex.h"
 #include "perfdeck/input/json_text.h"
 
 static void engine_file_free(void *data)
@@ -49,9 +50,9 @@ static bool matches(const char *pattern, text bytes)
     return g_regex_match_full(regex, bytes.data, (gssize)bytes.size, 0, 0, NULL, NULL);
 }
 
-static bool is_named(const char *file_name, const char *pattern)
+static bool is_named(const char *file_name, GRegex **slot, const char *pattern)
 {
-    return g_regex_match_simple(pattern, base_name(file_name), G_REGEX_CASELESS, 0);
+    return g_regex_match(regex_once(slot, pattern), base_name(file_name), 0, NULL);
 }
 
 static bool has_json_key(text head, const char *key)
@@ -62,12 +63,13 @@ static bool has_json_key(text head, const char *key)
 /* A bare list of strings could be anything, so it needs a name that only TensorRT gives. */
 static bool lists_layer_names(text head, const char *file_name)
 {
+    static GRegex *name;
     text start = json_text_start(head);
     if (text_starts_with(start, "{"))
         return matches("\"(Layers|LayerInfo|layerInfo)\"\\s*:\\s*\\[\\s*\"", start) ||
                matches("^\\{\\s*\"layers\"\\s*:\\s*\\[\\s*\"", start);
     return text_starts_with(start, "[") && matches("^\\[\\s*\"", start) &&
-           (is_named(file_name, "layer|\\.graph\\.json") ||
+           (is_named(file_name, &name, "layer|\\.graph\\.json") ||
             matches("Reformatting CopyNode|\\{ForeignNode|\\(Unnamed Layer\\*|_myl\\d", start));
 }
 
@@ -152,23 +154,28 @@ static bool describes_build(text head)
 
 static confidence sniff_metadata(text head, const char *file_name)
 {
+    static GRegex *name;
     bool describes_run =
         has_json_key(head, "performance_summary") && json_text_has_key(head, "inference_options");
     if (describes_run || describes_build(head))
         return CONFIDENCE_LIKELY;
-    bool named = is_named(file_name, "\\.(profile|build)\\.metadata\\.json$");
+    bool named = is_named(file_name, &name, "\\.(profile|build)\\.metadata\\.json$");
     return named ? CONFIDENCE_POSSIBLE : CONFIDENCE_NONE;
 }
 
 static bool import_metadata(input_file *in, import_job *job, GError **err)
 {
-    bool is_build = describes_build(input_head(in)) || is_named(input_name(in), "\\.build\\.");
+    static GRegex *name;
+    bool is_build =
+        describes_build(input_head(in)) || is_named(input_name(in), &name, "\\.build\\.");
     return read_as(in, job, is_build ? ROLE_BUILD_FACTS : ROLE_RUN_FACTS, err);
 }
 
 static confidence sniff_config(text head G_GNUC_UNUSED, const char *file_name)
 {
-    bool named = is_named(file_name, "^((tokenizer|preprocessor|generation)_)?config\\.json$");
+    static GRegex *name;
+    bool named =
+        is_named(file_name, &name, "^((tokenizer|preprocessor|generation)_)?config\\.json$");
     return named ? CONFIDENCE_POSSIBLE : CONFIDENCE_NONE;
 }
 
@@ -180,7 +187,8 @@ static bool import_config(input_file *in, import_job *job, GError **err)
 /* Notes may quote JSON of any kind, so their name outweighs their content. */
 static confidence sniff_notes(text head G_GNUC_UNUSED, const char *file_name)
 {
-    return is_named(file_name, "^analyze\\.md$") ? CONFIDENCE_CERTAIN : CONFIDENCE_NONE;
+    static GRegex *name;
+    return is_named(file_name, &name, "^analyze\\.md$") ? CONFIDENCE_CERTAIN : CONFIDENCE_NONE;
 }
 
 static bool import_notes(input_file *in, import_job *job, GError **err)
@@ -194,7 +202,9 @@ static bool import_notes(input_file *in, import_job *job, GError **err)
 
 static confidence sniff_engine(text head G_GNUC_UNUSED, const char *file_name)
 {
-    return is_named(file_name, "\\.(engine|plan|trt)$") ? CONFIDENCE_POSSIBLE : CONFIDENCE_NONE;
+    static GRegex *name;
+    return is_named(file_name, &name, "\\.(engine|plan|trt)$") ? CONFIDENCE_POSSIBLE
+                                                               : CONFIDENCE_NONE;
 }
 
 /* An engine can be gigabytes, and only its name is of use. */

@@ -30,6 +30,15 @@ export interface LayerRow {
   weight_bytes: number | null;
 }
 
+/** The "resnet50/" that most names start with, or "". */
+function commonScope(rows: LayerRow[]): string {
+  const scope = rows.find((row) => /^[^/ ]+\//.test(row.name))?.name.replace(/\/.*/s, "/") ?? "";
+  const count = rows.filter((row) => row.name.startsWith(scope)).length;
+  return count > rows.length / 2 ? scope : "";
+}
+
+const shortName = (name: string, scope: string) => name.replaceAll(scope, "");
+
 export function Layers({ subject, types }: { subject: Subject; types: GroupRow[] }) {
   const { detailed } = subject.backend;
   const [type] = useParam("type");
@@ -42,6 +51,7 @@ export function Layers({ subject, types }: { subject: Subject; types: GroupRow[]
     () => all.data && withRows(all.data, (row) => !type || row.type === type),
     [all.data, type],
   );
+  const scope = useMemo(() => commonScope(all.data?.rows ?? []), [all.data]);
   const selected = all.data?.rows.find((row) => row.position === position);
   const select = (next: number) => setLayer(String(next), { replace: true });
   // A link that names a layer opens on it.
@@ -72,7 +82,7 @@ export function Layers({ subject, types }: { subject: Subject; types: GroupRow[]
               label="Layers"
               columns={detailed ? COLUMNS : NAME_COLUMNS}
               hide={["backend"]}
-              cells={{ type: typeCell }}
+              cells={{ type: typeCell, name: (row) => shortName(row.name, scope) }}
               widths={{ type: TYPE_WIDTH }}
               height={ROWS_IN_VIEW}
               isSelected={(row) => row.position === position}

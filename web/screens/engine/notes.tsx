@@ -1,13 +1,14 @@
 // Markdown from a user's file. Only plain formatting survives: nothing in it runs, loads or submits.
-import DOMPurify from "dompurify";
-import { marked } from "marked";
-import { useMemo } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 
 const ALLOWED_TAGS =
   `a b blockquote br code del em h1 h2 h3 h4 h5 h6 hr i li ol p pre strong sub sup
   table tbody td th thead tr ul`.split(/\s+/);
 
-function toSafeHtml(markdown: string): string {
+async function toSafeHtml(markdown: string): Promise<string> {
+  // Both are in the bundle, but only a page with notes pays for setting them up.
+  const { marked } = await import("marked");
+  const { default: DOMPurify } = await import("dompurify");
   const holder = document.createElement("div");
   holder.innerHTML = DOMPurify.sanitize(marked.parse(markdown, { async: false }), {
     ALLOWED_TAGS,
@@ -26,6 +27,7 @@ function toSafeHtml(markdown: string): string {
 }
 
 export function Notes({ markdown }: { markdown: string }) {
-  const html = useMemo(() => toSafeHtml(markdown), [markdown]);
+  const [html, setHtml] = useState("");
+  useEffect(() => void toSafeHtml(markdown).then(setHtml), [markdown]);
   return <div class="engine-notes" dangerouslySetInnerHTML={{ __html: html }} />;
 }

@@ -108,21 +108,17 @@ export function Overview(props: Subject & TabProps) {
           <Notes markdown={engine.notes} />
         </details>
       )}
-      <div class={backend.detailed ? "columns" : "stack"}>
-        <div class="stack">
-          <Panel title="Leads" about="most promising first">
-            <Leads backend={backend} />
-          </Panel>
-          {backend.detailed && (
-            <GroupBars subject={props} table="engine-precisions" by="precision" />
-          )}
-        </div>
-        {backend.detailed && (
+      <Panel title="Leads" about="most promising first">
+        <Leads backend={backend} />
+      </Panel>
+      {backend.detailed && (
+        <div class="columns">
           <Panel title={backend.status === "validated" ? "Time by type" : "Layers by type"}>
             <Loaded resource={types}>{({ rows }) => <TypeRing types={rows} />}</Loaded>
           </Panel>
-        )}
-      </div>
+          <GroupBars subject={props} table="engine-precisions" by="precision" />
+        </div>
+      )}
       {backend.layer_count > 0 && <Layers subject={props} types={types.data?.rows ?? []} />}
       <ModelDetails {...props} />
     </>
