@@ -123,6 +123,11 @@ static cell launches_cell(double launches)
     return cell_real(round(launches * thousandths) / thousandths);
 }
 
+static bool is_notable(const explainer *e, const owner_change *change)
+{
+    return !g_str_equal(change_word(e->changes, change), "same") || launch_shapes_differ(e->shapes, change->owners, NULL);
+}
+
 static void add_kernel_row(explainer *e, const owner_change *change, const trace_kernel *kernel)
 {
     const step_changes *c = e->changes;
@@ -151,6 +156,19 @@ static void add_kernel_row(explainer *e, const owner_change *change, const trace
     g_free(shapes[SIDE_NEW]);
 }
 
+static void add_kernel_rows(explainer *e, bool notable)
+{
+    const step_changes *c = e->changes;
+    for (size_t i = 0; i < c->changes->len; i++) {
+        const owner_change *change = change_at(c, i);
+        side which = change_side(change);
+        const trace_kernel *kernel = account_kernel(c->accounts[which], change->owners[which]);
+        if (kernel && is_notable(e, change) == notable)
+            add_kernel_row(e, change, kernel);
+    }
+}
+
+/* Kernels that changed in any way come before those that only jittered. */
 static void add_kernel_table(explainer *e)
 {
     const step_changes *c = e->changes;
@@ -158,14 +176,10 @@ static void add_kernel_table(explainer *e)
     e->out->rows = TABLE_NEW("kernels", kernel_columns);
     table_set_note(e->out->rows, "Times and launches are %s, and include time that overlaps.",
                    c->whole ? "for the whole trace" : "per step");
-    for (size_t i = 0; i < c->changes->len; i++) {
-        const owner_change *change = change_at(c, i);
-        side which = change_side(change);
-        const trace_kernel *kernel = account_kernel(c->accounts[which], change->owners[which]);
-        if (kernel)
-            add_kernel_row(e, change, kernel);
-        renamed += change->renamed;
-    }
+    add_kernel_rows(e, true);
+    add_kernel_rows(e, false);
+    for (size_t i = 0; i < c->changes->len; i++)
+        renamed += change_at(c, i)->renamed;
     if (renamed > 0)
         comparison_add_note(
             e->out, "%zu renamed kernel%s paired by a guess, from place, operator and duration.",

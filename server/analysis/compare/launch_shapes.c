@@ -104,7 +104,7 @@ bool launch_shapes_differ(launch_shapes *const shapes[SIDE_COUNT],
     }
     for (side i = 0; i < SIDE_COUNT; i++)
         differ |= telling_shape(shapes, kernels, i, &keys[i]);
-    for (side i = 0; i < SIDE_COUNT && differ; i++) {
+    for (side i = 0; i < SIDE_COUNT && differ && shown; i++) {
         const shape_key *key = &keys[i];
         shown[i] = g_strdup_printf("%u×%u×%u / %u×%u×%u", key->grid[0], key->grid[1], key->grid[2],
                                    key->block[0], key->block[1], key->block[2]);
