@@ -9,7 +9,8 @@ const RANKS = 8;
 const STEPS_IN_500_MB = 4700;
 const UPLOAD_RUNS = 3;
 
-const remove = (server, report) => server.request(`/api/reports/${report.id}`, { method: "DELETE" });
+const remove = (server, report) =>
+  server.request(`/api/reports/${report.id}`, { method: "DELETE" });
 
 async function measureComparison(bench, server, name, path) {
   const [base, changed] = ["base", "new"].map((side) => curlUpload(server, path, side).report);
@@ -36,7 +37,13 @@ async function measureRanks(bench, server) {
   }
   const [oneMs, allMs] = [one, all].map((uploads) => bench.median(uploads.map(({ ms }) => ms)));
   const note = `${allMs.toFixed(0)} ms against ${oneMs.toFixed(0)} ms`;
-  bench.row({ what: "upload eight 500 MB ranks / one", value: allMs / oneMs, unit: "x", goal: 9, note });
+  bench.row({
+    what: "upload eight 500 MB ranks / one",
+    value: allMs / oneMs,
+    unit: "x",
+    goal: 9,
+    note,
+  });
   bench.row({ what: "their ranks table", value: tableMs, unit: "ms", goal: 100 });
 }
 

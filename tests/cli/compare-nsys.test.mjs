@@ -11,7 +11,8 @@ const RUN = { prefillSteps: 0, steps: 8, layers: 2 };
 const SLOWER = { ...RUN, seed: 2, slowerKernel: 2 };
 
 // Nsight Systems spells template arguments and unnamed namespaces in its own way.
-const respell = (name) => name.replace("(anonymous namespace)", "<unnamed>").replace(/<(\d)/, "<(int)$1");
+const respell = (name) =>
+  name.replace("(anonymous namespace)", "<unnamed>").replace(/<(\d)/, "<(int)$1");
 
 function exported(options) {
   const program = new Program();
@@ -26,7 +27,10 @@ function exported(options) {
     } else if (cat === "cuda_runtime") {
       capture.add(CALLS, { ...call, globalTid: program.thread, nameId: capture.string(name) });
     } else if (cat === "kernel") {
-      program.operation(KERNELS, call, duration, { start, demangledName: capture.string(respell(name)) });
+      program.operation(KERNELS, call, duration, {
+        start,
+        demangledName: capture.string(respell(name)),
+      });
     }
   }
   return capture.write(join(scratch(), "run.sqlite"));
@@ -35,7 +39,11 @@ function exported(options) {
 test("a slower kernel is found in every pairing", () => {
   const [torch, nsight] = [generated(RUN), exported(RUN)];
   const [slowTorch, slowNsight] = [generated(SLOWER), exported(SLOWER)];
-  for (const [base, changed] of [[torch, slowNsight], [nsight, slowTorch], [nsight, slowNsight]]) {
+  for (const [base, changed] of [
+    [torch, slowNsight],
+    [nsight, slowTorch],
+    [nsight, slowNsight],
+  ]) {
     assertPlanted(compare(base, changed), "kernel", /flash_fwd_splitkv/, 2 * 62);
   }
 });
@@ -44,7 +52,10 @@ test("one run recorded by both is unchanged, and its kernels pair up", () => {
   const document = compare(generated(RUN), exported(RUN));
   const kernels = document.kernels.rows.filter(({ name }) => !name.startsWith("Memcpy"));
   assert.equal(document.verdict, "unchanged");
-  assert.deepEqual(kernels.filter((row) => row.base_launches !== row.new_launches), []);
+  assert.deepEqual(
+    kernels.filter((row) => row.base_launches !== row.new_launches),
+    [],
+  );
   assert.ok(document.differences.some(({ name }) => name === "Profiler"));
   assert.match(kernels.find(({ name }) => /splitkv/.test(name)).site, /flash_attn\.py/);
 });

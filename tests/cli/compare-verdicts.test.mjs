@@ -124,7 +124,7 @@ test("what makes the runs less comparable is listed", () => {
   const listed = Object.fromEntries(compare(base, other).differences.map((one) => [one.name, one]));
   assert.equal(listed.GPU.new, "NVIDIA H200");
   assert.deepEqual([listed.Ranks.base, listed.Ranks.new], ["1", "2"]);
-  assert.equal(listed["CUDA runtime"].new, "13000");
+  assert.equal(listed["CUDA runtime"].new, "13.0");
   assert.equal(listed.NCCL.new, "2.27.3");
   assert.equal(listed["Profiler option with_stack"].new, "off");
 });

@@ -1,6 +1,6 @@
 /* Compares two traces: finds what is alike on both sides, picks the stage and rank that tell the
  * most, and says why when nothing is. */
-#include "explain.h"
+#include "explain/explain.h"
 #include "question.h"
 
 #include "perfdeck/analysis/trace_scope.h"

@@ -196,6 +196,19 @@ static json_t *map_row(const rank_balance *b, const rank_figures *rank)
                      "late_ns", late);
 }
 
+/* The step in which the straggler is nearest to its mean lateness, on the lowest rank's clock. */
+static const step_window *typical_window(const rank_balance *b)
+{
+    const rank_figures *rank = b->straggler;
+    size_t typical = 0;
+    for (size_t i = 1; i < b->step_count; i++) {
+        if (fabs(rank->late_ns[i] - rank->mean_late_ns) <
+            fabs(rank->late_ns[typical] - rank->mean_late_ns))
+            typical = i;
+    }
+    return window_at(b->ranks[0].windows, typical);
+}
+
 static const char *next_step_for(straggler_cause cause)
 {
     static const char *const advice[] = {
@@ -206,6 +219,18 @@ static const char *next_step_for(straggler_cause cause)
         [CAUSE_COPIES] = "Check that rank's PCIe link and NUMA node, and pin its host buffers.",
     };
     return advice[cause];
+}
+
+static json_t *straggler_to_json(const rank_balance *b)
+{
+    const rank_figures *rank = b->straggler;
+    if (!rank)
+        return json_null();
+    const step_window *typical = typical_window(b);
+    return json_pack("{s:i, s:o, s:o, s:s, s:{s:I, s:I}}", "rank", rank->rank, "evidence",
+                     json_text(rank->evidence), "site", json_text(rank->site), "next_step",
+                     next_step_for(rank->cause), "typical", "from_ns", (json_int_t)typical->from_ns,
+                     "to_ns", (json_int_t)typical->to_ns);
 }
 
 static json_t *rank_steps_view(const report *r, const params *p, GError **err)
@@ -219,16 +244,12 @@ static json_t *rank_steps_view(const report *r, const params *p, GError **err)
         json_array_append_new(columns, map_column(b, column_steps(b, c)));
     for (size_t i = 0; i < b->rank_count && b->matched_ranks > 1; i++)
         json_array_append_new(rows, map_row(b, &b->ranks[i]));
-    const rank_figures *late = b->straggler;
-    json_t *straggler = !late ? json_null()
-                              : json_pack("{s:i, s:o, s:o, s:s}", "rank", late->rank, "evidence",
-                                          json_text(late->evidence), "site", json_text(late->site),
-                                          "next_step", next_step_for(late->cause));
+
     int64_t missing_count = 0;
     g_autofree char *headline = headline_of(b);
     g_autofree char *missing = missing_ranks_of(b, &missing_count);
     return json_pack("{s:s, s:s?, s:o, s:o, s:o}", "headline", headline, "missing", missing,
-                     "straggler", straggler, "columns", columns, "rows", rows);
+                     "straggler", straggler_to_json(b), "columns", columns, "rows", rows);
 }
 
 static void describe_ranks(const report *r, overview *out)
@@ -244,13 +265,17 @@ static void describe_ranks(const report *r, overview *out)
     g_autoptr(GString) title = g_string_new(NULL);
     append_straggler(title, b);
     overview_add_headline(out, "%s.", title->str);
+    const step_window *typical = typical_window(b);
+    json_t *moment = json_pack("{s:I, s:I}", "at_ns", (json_int_t)typical->from_ns, "until_ns",
+                               (json_int_t)typical->to_ns);
     overview_add_finding(out, &(finding){.code = "straggler",
                                          .title = title->str,
                                          .evidence = rank->evidence,
                                          .next_step = next_step_for(rank->cause),
                                          .site = rank->site,
                                          .at_stake_ns = llround(rank->cost_ns * b->step_count),
-                                         .table = "ranks"});
+                                         .table = "ranks",
+                                         .query = moment});
     json_array_append_new(out->lead_tables, json_string("ranks"));
 }
 

@@ -4,6 +4,7 @@
 
 #include "../step_time/account.h"
 #include "../step_time/spread.h"
+#include "perfdeck/base/brief_name.h"
 #include "perfdeck/base/units.h"
 
 #include <math.h>
@@ -148,14 +149,14 @@ static void name_largest_excess(rank_figures *rank, const step_account *own,
     uint32_t owner = largest_excess(own, usual, kind);
     if (owner == NONE)
         return;
+    g_autofree char *label = brief_name(account_label(own, owner));
     if (kind == OWNER_IDLE) {
         g_string_append_printf(evidence, ", above all %s%s",
-                               account_idle_is_named(own, owner) ? "in " : "",
-                               account_name(own, owner));
+                               account_idle_is_named(own, owner) ? "in " : "", label);
         rank->site = account_idle_site(own, owner);
         return;
     }
-    g_string_append_printf(evidence, ", above all %s", account_label(own, owner));
+    g_string_append_printf(evidence, ", above all %s", label);
     uint32_t origin = t->activities.origin[account_entry(own, owner)->example];
     string_id site = trace_displayed_site(t, &t->origins.at[origin]);
     rank->site = site ? trace_string(t, site) : NULL;

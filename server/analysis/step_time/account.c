@@ -13,6 +13,8 @@
 #define LEAST_NAMED_GAP_NS (20 * NS_PER_US)
 #define MOST_UNNAMED_GAP_NS (250 * NS_PER_US)
 
+#define LONGEST_LABEL 48
+
 typedef enum fixed_idle {
     GAP_QUEUED,
     GAP_LAUNCHING,

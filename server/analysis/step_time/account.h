@@ -39,8 +39,6 @@ const trace_kernel *account_kernel(const step_account *account, uint32_t owner);
 owner_kind account_kind(const step_account *account, uint32_t owner);
 const char *account_name(const step_account *account, uint32_t owner);
 
-#define LONGEST_LABEL 48
-
 /* The name, or the short name of a kernel whose name is too long for a label. */
 const char *account_label(const step_account *account, uint32_t owner);
 

@@ -4,7 +4,13 @@ import { Badge, Facts, Panel } from "../../components/layout";
 import { Sentence, type Tone } from "../../components/states";
 import { Table } from "../../components/table";
 import type { TableDocument } from "../../data/documents";
-import { formatDuration, formatName, formatPercent, formatSigned } from "../../lib/format";
+import {
+  formatCount,
+  formatDuration,
+  formatName,
+  formatPercent,
+  formatSigned,
+} from "../../lib/format";
 import { href, setParams } from "../../lib/route";
 import type { Comparison, KernelChange, Part, RunIds, Verdict } from "./documents";
 import { TypicalSteps } from "./typical-steps";
@@ -16,6 +22,7 @@ const TONES: Record<Verdict, Tone | undefined> = {
   inconclusive: "warn",
   unchanged: undefined,
 };
+const TIMED_CHANGE = /slower|faster|launches|added|removed/;
 const TABLE_ROWS = 14;
 const NOT_RECORDED = "not recorded";
 
@@ -71,7 +78,7 @@ function Kernels(props: Props) {
       </span>
     ),
     delta_ns: (row: KernelChange) => (
-      <span class={row.change === "same" ? "muted" : toneOf(row.delta_ns)}>
+      <span class={TIMED_CHANGE.test(row.change) ? toneOf(row.delta_ns) : "muted"}>
         {formatSigned(row.delta_ns, formatDuration)}
       </span>
     ),
@@ -114,6 +121,11 @@ function Context({ comparison: { differences, notes } }: { comparison: Compariso
   );
 }
 
+function shortening({ rows, total }: TableDocument): string | undefined {
+  if (rows.length === total) return undefined;
+  return `The ${formatCount(rows.length)} of ${formatCount(total)} that changed most.`;
+}
+
 export function Answer(props: Props) {
   const { comparison, ids } = props;
   const { base_ns: baseNs, new_ns: newNs, sides } = comparison;
@@ -140,7 +152,11 @@ export function Answer(props: Props) {
         <TypicalSteps key={[ids.base, ids.new, comparison.stage].join()} sides={sides} ids={ids} />
       )}
       {tables.map((name) => (
-        <Panel key={name} title={formatName(name)}>
+        <Panel
+          key={name}
+          title={formatName(name)}
+          about={shortening(comparison[name] as TableDocument)}
+        >
           {name === "kernels" ? (
             <Kernels {...props} />
           ) : (

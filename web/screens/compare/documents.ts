@@ -67,7 +67,13 @@ export interface RankStepColumn extends TimeWindow {
 export interface RankSteps {
   headline: string;
   missing: string | null;
-  straggler: { rank: number; evidence: string; site: string | null; next_step: string } | null;
+  straggler: {
+    rank: number;
+    evidence: string;
+    site: string | null;
+    next_step: string;
+    typical: TimeWindow;
+  } | null;
   columns: RankStepColumn[];
   rows: { rank: number; straggler: boolean; late_ns: number[] }[];
 }

@@ -22,7 +22,7 @@ function describe(row: MapRow, column: RankStepColumn, lateNs: number): string {
 
 interface Props {
   map: RankSteps;
-  columnHref: (column: RankStepColumn) => string;
+  columnHref: (column: RankStepColumn) => string | undefined;
 }
 
 export function HeatMap({ map: { rows, columns }, columnHref }: Props) {

@@ -25,7 +25,7 @@ export function CompareScreen() {
   const path = ids.base && ids.new ? withQuery("compare", { ...ids, ...choices }) : null;
   const comparison = useResource<Comparison>(path);
   return (
-    <>
+    <div class="stack">
       <ScreenHeader title="Compare">
         <RunPicker ids={ids} />
         {path && (
@@ -43,6 +43,6 @@ export function CompareScreen() {
           Pick a base and a new run above, or tick two in the list of reports.
         </Empty>
       )}
-    </>
+    </div>
   );
 }

@@ -5,24 +5,18 @@ import { Loaded, Notice } from "../../components/states";
 import { Table } from "../../components/table";
 import { tablePath, viewPath } from "../../data/paths";
 import { useResource } from "../../data/resource";
-import { href } from "../../lib/route";
+import { timelineHref } from "../report/links";
 import { ALL } from "../report/scope";
 import type { ReportTab, TabProps } from "../report/tab";
 import type { TimeWindow } from "../timeline/documents";
 import type { RankSteps } from "./documents";
 import { HeatMap } from "./heat-map";
 
-type TimelineHref = (window: TimeWindow) => string;
+type WindowHref = (window: TimeWindow) => string | undefined;
 
-/** The column in which the rank's lateness is the median of its own. */
-function typicalColumn(map: RankSteps, rank: number) {
-  const lateness = map.rows.find((row) => row.rank === rank)?.late_ns ?? [];
-  const order = lateness.map((_, index) => index).sort((a, b) => lateness[a] - lateness[b]);
-  return map.columns[order[Math.floor(order.length / 2)]];
-}
-
-function Verdict({ map, timelineHref }: { map: RankSteps; timelineHref: TimelineHref }) {
+function Verdict({ map, windowHref }: { map: RankSteps; windowHref: WindowHref }) {
   const { straggler } = map;
+  const link = straggler && windowHref(straggler.typical);
   return (
     <div class="stack tight">
       <p class="headline">{map.headline}</p>
@@ -33,10 +27,7 @@ function Verdict({ map, timelineHref }: { map: RankSteps; timelineHref: Timeline
       )}
       {straggler && (
         <p>
-          {straggler.next_step}{" "}
-          <a href={timelineHref(typicalColumn(map, straggler.rank))}>
-            See a typical step on the timeline
-          </a>
+          {straggler.next_step} {link && <a href={link}>See a typical step on the timeline</a>}
         </p>
       )}
       {map.missing && <Notice tone="warn">{map.missing}</Notice>}
@@ -46,9 +37,8 @@ function Verdict({ map, timelineHref }: { map: RankSteps; timelineHref: Timeline
 
 function Ranks({ report, scope }: TabProps) {
   const resource = useResource<RankSteps>(viewPath(report.id, "rank-steps", scope));
-  const timelineHref: TimelineHref = ({ from_ns, to_ns }) =>
-    href(`reports/${report.id}`, {
-      tab: "timeline",
+  const windowHref: WindowHref = ({ from_ns, to_ns }) =>
+    timelineHref(report, {
       rank: ALL,
       device: ALL,
       view_from: from_ns,
@@ -62,13 +52,13 @@ function Ranks({ report, scope }: TabProps) {
     <Loaded resource={resource}>
       {(map) => (
         <>
-          <Verdict map={map} timelineHref={timelineHref} />
+          <Verdict map={map} windowHref={windowHref} />
           {map.columns.length > 0 && (
             <Panel
               title="Who joins the collectives late"
-              about="A cell opens its step on the timeline."
+              about={windowHref(map.columns[0]) && "A cell opens its step on the timeline."}
             >
-              <HeatMap map={map} columnHref={timelineHref} />
+              <HeatMap map={map} columnHref={windowHref} />
             </Panel>
           )}
           <Panel title="Ranks" about="The straggler arrives last, so it waits least.">

@@ -2,6 +2,7 @@
 #include "explain.h"
 
 #include "launch_shapes.h"
+#include "perfdeck/base/brief_name.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -23,11 +24,10 @@ static void append_cause(GString *out, const json_t *cause)
     const char *label = json_get_text(cause, "label");
     const char *category = json_get_text(cause, "category");
     const char *site = json_get_text(cause, "site");
-    g_autofree char *shown =
-        g_utf8_substring(label, 0, MIN(LONGEST_LABEL, g_utf8_strlen(label, -1)));
+    g_autofree char *shown = brief_name(label);
     bool named_kernel =
         json_get_text(cause, "change") && g_str_equal(json_get_text(cause, "kind"), "kernel");
-    g_string_append_printf(out, "%s%s ", shown, g_str_equal(shown, label) ? "" : "…");
+    g_string_append_printf(out, "%s ", shown);
     if (named_kernel && !g_str_equal(category, "other"))
         g_string_append_printf(out, "(%s) ", category);
     g_string_append(out, format_change(json_get_int(cause, "delta_ns")).text);

@@ -1,7 +1,7 @@
 /* Turns the changes of one stage into the members of a comparison. */
 #pragma once
 
-#include "changes.h"
+#include "../changes.h"
 
 /* The `kernels` table and the causes. */
 void explain_changes(const step_changes *c, const report *const reports[SIDE_COUNT],

@@ -33,6 +33,15 @@ static char *value_text(const json_t *value)
     return g_string_free(out, false);
 }
 
+/* CUDA writes 12.8 as 12080. */
+static char *cuda_version_text(int64_t number)
+{
+    const int major_unit = 1000;
+    const int minor_unit = 10;
+    return g_strdup_printf("%d.%d", (int)(number / major_unit),
+                           (int)(number % major_unit / minor_unit));
+}
+
 static char *recorded_fact(const trace *t, size_t index)
 {
     const json_t *process = json_array_get(json_object_get(t->facts, "processes"), 0);
@@ -42,6 +51,8 @@ static char *recorded_fact(const trace *t, size_t index)
         value = json_object_get(json_object_get(process, "distributedInfo"), key);
     if (recorded_facts[index].is_option)
         return g_strdup(json_is_true(value) || json_number_value(value) != 0 ? "on" : "off");
+    if (g_str_has_prefix(key, "cuda_") && json_is_integer(value))
+        return cuda_version_text(json_integer_value(value));
     return value_text(value);
 }
 

@@ -125,7 +125,8 @@ static cell launches_cell(double launches)
 
 static bool is_notable(const explainer *e, const owner_change *change)
 {
-    return !g_str_equal(change_word(e->changes, change), "same") || launch_shapes_differ(e->shapes, change->owners, NULL);
+    return !g_str_equal(change_word(e->changes, change), "same") ||
+           launch_shapes_differ(e->shapes, change->owners, NULL);
 }
 
 static void add_kernel_row(explainer *e, const owner_change *change, const trace_kernel *kernel)
