@@ -105,7 +105,7 @@ describe("ranks made from ddp-a100-nccl", needsCorpus, () => {
     },
     "more work": (edit) => {
       for (const kernel of compute) {
-        const grid = kernel.args.grid.with(0, 2 * kernel.args.grid[0]);
+        const grid = kernel.args.grid.map((blocks, axis) => (axis === 0 ? 2 * blocks : blocks));
         edit.change(kernel, { args: { ...kernel.args, grid } });
       }
       return 1 + SLOWDOWN;

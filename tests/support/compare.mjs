@@ -20,7 +20,7 @@ export function compare(base, changed, ...options) {
   assert.equal(sum(document.causes, "delta_ns"), document.delta_ns ?? 0);
   assert.deepEqual(
     sizes,
-    sizes.toSorted((a, b) => b - a),
+    [...sizes].sort((a, b) => b - a),
   );
   return document;
 }

@@ -77,7 +77,7 @@ export class TraceEdit {
   }
 
   #clock(shiftUs) {
-    const delays = this.delays.toSorted((a, b) => a.at - b.at);
+    const delays = [...this.delays].sort((a, b) => a.at - b.at);
     const totals = [shiftUs];
     for (const { us } of delays) totals.push(totals.at(-1) + us);
     return (time) => {

@@ -7,7 +7,7 @@
 #include <math.h>
 
 /* In standard errors. Single owners need more, because there are many of them to be unlucky. */
-static const double CERTAIN_STEP_ERRORS = 3.5;
+static const double CERTAIN_STEP_ERRORS = 4;
 static const double CERTAIN_OWNER_ERRORS = 5;
 static const double USUAL_WAIT_DEVIATION = 0.15; /* idle time and communication vary much more */
 /* An uncertain change is too large to call "unchanged" from the first of these percentages if it

@@ -4,6 +4,7 @@
 #include "question.h"
 
 #include "perfdeck/analysis/trace_scope.h"
+#include "perfdeck/model/framework.h"
 
 #include <math.h>
 
@@ -21,11 +22,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(question, question_clear)
 
 static bool read_question(question *q, const params *p, GError **err)
 {
-    q->stage = g_strcmp0(params_get(p, "stage"), "prefill") == 0 ? STAGE_EXTEND : -1;
+    q->stage = -1;
     q->rank = UNKNOWN;
     q->threshold = COMPARISON_THRESHOLD;
-    return (q->stage >= 0 || params_choice(p, "stage", stage_names, &q->stage, err)) &&
-           params_int(p, "rank", 0, INT32_MAX, &q->rank, err) &&
+    return params_stage(p, &q->stage, err) && params_int(p, "rank", 0, INT32_MAX, &q->rank, err) &&
            params_real(p, "threshold", 0, MOST_THRESHOLD, &q->threshold, err);
 }
 

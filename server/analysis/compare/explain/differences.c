@@ -6,6 +6,7 @@ static const struct {
     bool is_option; /* recorded only when it is on */
 } recorded_facts[] = {
     {"producer", "Profiler"},
+    {"nsys_version", "Nsight Systems"},
     {"cuda_runtime_version", "CUDA runtime"},
     {"cuda_driver_version", "CUDA driver"},
     {"cupti_version", "CUPTI"},
