@@ -54,72 +54,99 @@ function drawBox(context: CanvasRenderingContext2D, box: Box<IcicleNode>, top: n
   context.fillText(label, left + LABEL_INSET, top + ROW_HEIGHT / 2);
 }
 
+interface Picture<N> {
+  boxes: Box<N>[];
+  width: number;
+  height: number;
+  /** Turns a depth into a row from the top, and back. */
+  flip(row: number): number;
+}
+
+function pictureOf<N extends IcicleNode>(zoom: N[], width: number, flame?: boolean): Picture<N> {
+  const boxes = layOut(zoom, width);
+  const rows = Math.min(boxes[boxes.length - 1].depth + 1, MOST_ROWS);
+  return { boxes, width, height: rows * ROW_HEIGHT, flip: (row) => (flame ? rows - 1 - row : row) };
+}
+
+function draw<N extends IcicleNode>(
+  canvas: HTMLCanvasElement,
+  { boxes, width, height, flip }: Picture<N>,
+  highlight: string,
+  outlined?: Box<N>,
+): void {
+  const context = prepareCanvas(canvas, width, height);
+  const sought = highlight.toLowerCase();
+  for (const box of boxes) {
+    context.globalAlpha = box.node.name.toLowerCase().includes(sought) ? 1 : FADED;
+    drawBox(context, box, flip(box.depth) * ROW_HEIGHT);
+  }
+  if (!outlined) return;
+  context.globalAlpha = 1;
+  context.strokeStyle = token("--text");
+  context.strokeRect(outlined.left, flip(outlined.depth) * ROW_HEIGHT, outlined.width, ROW_HEIGHT);
+}
+
+/** The box that the pointer or the keyboard is on, and the canvas's handlers that move it. */
+function usePointing<N>(
+  { boxes, flip }: Picture<N>,
+  select: (box: Box<N>) => void,
+  flame?: boolean,
+) {
+  const [pointed, setPointed] = useState<{ node: N; at: Point } | null>(null);
+  const current = boxes.find((box) => box.node === pointed?.node);
+  const leave = () => setPointed(null);
+
+  function onPointer(event: MouseEvent) {
+    const box = boxAt(boxes, event.offsetX, flip(Math.floor(event.offsetY / ROW_HEIGHT)));
+    setPointed(box ? { node: box.node, at: { x: event.clientX, y: event.clientY } } : null);
+    if (box && event.type === "click") select(box);
+  }
+
+  function onKeyDown(event: KeyboardEvent) {
+    if (event.key === "Enter" && current) select(current);
+    if (event.key === "Escape") select(boxes[0]);
+    const direction = directionOf(event.key, flame);
+    if (!direction) return;
+    event.preventDefault();
+    const box = current ? neighbour(boxes, current, direction) : boxes[0];
+    const { left, top } = (event.currentTarget as Element).getBoundingClientRect();
+    const y = top + (flip(box.depth) + 1 / 2) * ROW_HEIGHT;
+    setPointed({ node: box.node, at: { x: left + box.left + box.width / 2, y } });
+  }
+
+  const handlers = {
+    onMouseMove: onPointer,
+    onClick: onPointer,
+    onMouseLeave: leave,
+    onBlur: leave,
+    onKeyDown,
+  };
+  return { pointed, current, handlers };
+}
+
 export function Icicle<N extends IcicleNode>(props: IcicleProps<N>) {
   const { root, flame, highlight = "" } = props;
   const holder = useRef<HTMLDivElement>(null);
   const canvas = useRef<HTMLCanvasElement>(null);
   const width = useWidth(holder);
   const [zoom, setZoom] = useState([root]);
-  const [pointed, setPointed] = useState<{ node: N; at: Point } | null>(null);
-  const boxes = useMemo(() => layOut(zoom[0] === root ? zoom : [root], width), [root, zoom, width]);
-  const current = boxes.find((box) => box.node === pointed?.node);
-  const rows = Math.min(boxes[boxes.length - 1].depth + 1, MOST_ROWS);
-  const flip = (row: number) => (flame ? rows - 1 - row : row);
-
-  useLayoutEffect(() => {
-    if (!canvas.current || width === 0) return;
-    const context = prepareCanvas(canvas.current, width, rows * ROW_HEIGHT);
-    const sought = highlight.toLowerCase();
-    for (const box of boxes) {
-      context.globalAlpha = box.node.name.toLowerCase().includes(sought) ? 1 : FADED;
-      drawBox(context, box, flip(box.depth) * ROW_HEIGHT);
-    }
-    if (!current) return;
-    context.globalAlpha = 1;
-    context.strokeStyle = token("--text");
-    context.strokeRect(current.left, flip(current.depth) * ROW_HEIGHT, current.width, ROW_HEIGHT);
-  }, [boxes, current, highlight, flame, useTheme()]);
-
-  function select(box: Box<N> | undefined) {
-    if (!box) return;
+  const picture = useMemo(
+    () => pictureOf(zoom[0] === root ? zoom : [root], width, flame),
+    [root, zoom, width, flame],
+  );
+  function select(box: Box<N>) {
     const path = pathTo(box);
     setZoom(path);
     props.onSelect?.(box.node, path);
   }
-
-  const boxUnder = (event: MouseEvent) =>
-    boxAt(boxes, event.offsetX, flip(Math.floor(event.offsetY / ROW_HEIGHT)));
-
-  function onMouseMove(event: MouseEvent) {
-    const box = boxUnder(event);
-    setPointed(box ? { node: box.node, at: { x: event.clientX, y: event.clientY } } : null);
-  }
-
-  function onKeyDown(event: KeyboardEvent) {
-    if (event.key === "Enter") select(current);
-    if (event.key === "Escape") select(boxes[0]);
-    const direction = directionOf(event.key, flame);
-    if (!direction || !canvas.current) return;
-    event.preventDefault();
-    const box = current ? neighbour(boxes, current, direction) : boxes[0];
-    const { left, top } = canvas.current.getBoundingClientRect();
-    const y = top + (flip(box.depth) + 1 / 2) * ROW_HEIGHT;
-    setPointed({ node: box.node, at: { x: left + box.left + box.width / 2, y } });
-  }
+  const { pointed, current, handlers } = usePointing(picture, select, flame);
+  useLayoutEffect(() => {
+    if (canvas.current && width > 0) draw(canvas.current, picture, highlight, current);
+  }, [picture, current, highlight, useTheme()]);
 
   return (
     <div ref={holder} class="icicle">
-      <canvas
-        ref={canvas}
-        role="img"
-        aria-label={props.label}
-        tabIndex={0}
-        onMouseMove={onMouseMove}
-        onMouseLeave={() => setPointed(null)}
-        onBlur={() => setPointed(null)}
-        onClick={(event) => select(boxUnder(event))}
-        onKeyDown={onKeyDown}
-      />
+      <canvas ref={canvas} role="img" aria-label={props.label} tabIndex={0} {...handlers} />
       {pointed && (
         <Tooltip at={pointed.at}>
           <strong>{pointed.node.name}</strong>

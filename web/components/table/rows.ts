@@ -11,6 +11,8 @@ import { splitQuery, withQuery } from "../../lib/query";
 const PAGE_ROWS = 200;
 
 export interface Rows extends Resource<TableDocument> {
+  /** The path with its sort and filter: when it changes, these are other rows. */
+  question: string;
   /** Has holes where pages have not arrived. */
   rows: (Row | undefined)[];
   /** Asks for the rows from `first` up to `end`. */
@@ -49,6 +51,7 @@ export function useRows(path: string, held: TableDocument | undefined, limit?: n
   }
 
   return {
+    question: path,
     data,
     error: fetched.error ?? pageError,
     loading: fetched.loading,

@@ -33,52 +33,50 @@ function optionsOf(blank: string, facets: Facet[] = []): Option[] {
   return [{ value: "", title: blank }, ...options];
 }
 
+const change = (changes: Query, replace = false) =>
+  setParams({ ...changes, offset: null }, { replace });
+
+function LabelFilter({ chosen, facets }: { chosen: string[]; facets?: Facets }) {
+  const others = (facets?.labels ?? [])
+    .map(({ key, value, count }) => ({ name: `${key}:${value}`, count }))
+    .filter(({ name }) => !chosen.includes(name));
+  const options = optionsOf(chosen.length > 0 ? "Add another" : "Any", others);
+  const add = (label: string) => change({ label: [...chosen, label] });
+  const remove = (label: string) => change({ label: chosen.filter((other) => other !== label) });
+  return (
+    <>
+      {others.length > 0 && <Select label="Label" value="" options={options} onChange={add} />}
+      {chosen.map((label) => (
+        <Chip key={label} text={label} onRemove={() => remove(label)} />
+      ))}
+    </>
+  );
+}
+
+type FilterName = "q" | "project" | "kind" | "label";
+
 /** `only` leaves out the other controls, for a screen that has no use for them. */
-export function ReportFilters({ only }: { only?: ("q" | "project" | "kind" | "label")[] }) {
+export function ReportFilters({ only }: { only?: FilterName[] }) {
   const filter = useReportFilter();
   const facets = useResource<Facets>("facets").data;
-  const shows = (name: "q" | "project" | "kind" | "label") => only?.includes(name) ?? true;
-  const change = (changes: Query, replace = false) =>
-    setParams({ ...changes, offset: null }, { replace });
-  const otherLabels = (facets?.labels ?? [])
-    .map(({ key, value, count }) => ({ name: `${key}:${value}`, count }))
-    .filter(({ name }) => !filter.label.includes(name));
+  const shows = (name: FilterName) => only?.includes(name) ?? true;
+  const choice = (name: "project" | "kind", label: string, among?: Facet[]) =>
+    shows(name) && (
+      <Select
+        label={label}
+        value={filter[name]}
+        options={optionsOf("All", among)}
+        onChange={(value) => change({ [name]: value })}
+      />
+    );
   return (
     <div class="row" role="search">
       {shows("q") && (
         <SearchBox label="Search reports" value={filter.q} onChange={(q) => change({ q }, true)} />
       )}
-      {shows("project") && (
-        <Select
-          label="Project"
-          value={filter.project}
-          options={optionsOf("All", facets?.projects)}
-          onChange={(project) => change({ project })}
-        />
-      )}
-      {shows("kind") && (
-        <Select
-          label="Kind"
-          value={filter.kind}
-          options={optionsOf("All", facets?.kinds)}
-          onChange={(kind) => change({ kind })}
-        />
-      )}
-      {shows("label") && otherLabels.length > 0 && (
-        <Select
-          label="Label"
-          value=""
-          options={optionsOf(filter.label.length > 0 ? "Add another" : "Any", otherLabels)}
-          onChange={(label) => change({ label: [...filter.label, label] })}
-        />
-      )}
-      {filter.label.map((label) => (
-        <Chip
-          key={label}
-          text={label}
-          onRemove={() => change({ label: filter.label.filter((other) => other !== label) })}
-        />
-      ))}
+      {choice("project", "Project", facets?.projects)}
+      {choice("kind", "Kind", facets?.kinds)}
+      {shows("label") && <LabelFilter chosen={filter.label} facets={facets} />}
     </div>
   );
 }
