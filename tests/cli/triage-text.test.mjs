@@ -72,6 +72,7 @@ test("triage text imports with its stages, shares and source lines", () => {
   assert.deepEqual(pick([report.summary], "kernel_count", "kernel_ns", "gpu_ns", "busy_ns"), [
     [10, 3.5e6, 3.75e6, null],
   ]);
+  assert.deepEqual(report.summary.category_ns, { gemm: 3.5e6, memory: 0.25e6 });
   const [prefill] = tableRows(file, "kernels", { stage: "extend" });
   assert.deepEqual(pick([prefill], "name", "share", "mean_ns", "min_ns"), [
     ["gemm<a | b>", 75, 5e5, null],

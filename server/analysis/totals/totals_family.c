@@ -3,6 +3,9 @@
 
 #include "perfdeck/base/brief_name.h"
 
+/* A file may name its own categories, and a summary has to stay small. */
+#define MOST_CATEGORIES 20
+
 static void add_summary(const json_t *kernels, json_t *summary)
 {
     static const char *const keys[] = {"kernel_count", "kernel_ns", "activity_count", "gpu_ns"};
@@ -22,6 +25,19 @@ static void add_summary(const json_t *kernels, json_t *summary)
     }
     json_object_set_new(summary, "busy_ns", json_null());
     json_object_set_new(summary, "span_ns", json_null());
+}
+
+/* The heaviest first. */
+static json_t *category_times(const report *r)
+{
+    g_autoptr(params) p = params_new();
+    params_add(p, "by", "category");
+    g_autoptr(table) categories = totals_kernels_analysis.table(r, p, NULL);
+    json_t *times = json_object();
+    for (size_t row = 0; row < MIN(table_row_count(categories), MOST_CATEGORIES); row++)
+        json_object_set_new(times, cell_string(table_get(categories, row, "name")),
+                            cell_to_json(table_get(categories, row, "total_ns")));
+    return times;
 }
 
 static void add_headline(const report *r, overview *out)
@@ -66,6 +82,7 @@ static void describe(const report *r, overview *out)
     if (report_trace(r))
         return;
     add_summary(json_object_get(totals, "kernels"), out->summary);
+    json_object_set_new(out->summary, "category_ns", category_times(r));
     add_headline(r, out);
     json_object_set_new(out->details, "totals",
                         json_pack("{so so}", "files", json_deep_copy(files), "stages",

@@ -1,5 +1,5 @@
 // Hot functions, of one report or of many.
-import { Facts, Panel } from "../../components/layout";
+import { Facts, Panel, Subject } from "../../components/layout";
 import { Empty, Loaded, Notice, Sentence } from "../../components/states";
 import { Table } from "../../components/table";
 import { useResource } from "../../data/resource";
@@ -8,23 +8,22 @@ import { formatPercent, formatPlural } from "../../lib/format";
 import { withQuery } from "../../lib/query";
 import { reportHref } from "../report/links";
 import type { FunctionRanking, FunctionSource, RankedFunction } from "./documents";
-import {
-  briefName,
-  formatRatio,
-  rankedCells,
-  rankedWidths,
-  ScoreBars,
-  topOf,
-  useCut,
-} from "./ranked";
+import { formatRatio, rankedCells, rankedWidths, ScoreBars, topOf, useCut } from "./ranked";
 
 const SHOWN_SOURCES = 50;
 
-function headline({ sources }: FunctionRanking, top: RankedFunction): string {
-  const first = `${briefName(top.name)} ranks first: ${formatPercent(top.share)} of ${top.source}`;
-  const cost = sources.find((source) => source.label === top.source)?.cost;
-  if (top.ratio === null) return `${first}.`;
-  return `${first}, at ${formatRatio(top.ratio)} the reference's ${cost}.`;
+function Headline({ ranking }: { ranking?: FunctionRanking }) {
+  const top = ranking?.rows[0];
+  if (!ranking || !top) return null;
+  const cost = ranking.sources.find((source) => source.label === top.source)?.cost;
+  const comparison =
+    top.ratio === null ? "" : `, at ${formatRatio(top.ratio)} the reference's ${cost}`;
+  return (
+    <p class="headline">
+      <Subject name={top.name} /> ranks first: {formatPercent(top.share)} of {top.source}
+      {comparison}.
+    </p>
+  );
 }
 
 function aboutSource(source: FunctionSource): string {
@@ -48,8 +47,7 @@ function columnsOf({ rows, sources }: FunctionRanking): string[] {
 }
 
 function Ranking({ ranking }: { ranking: FunctionRanking }) {
-  const [top] = ranking.rows;
-  if (!top) {
+  if (ranking.rows.length === 0) {
     const advice = ranking.note && <Sentence text={ranking.note} />;
     return <Empty title="No function to rank">{advice}</Empty>;
   }
@@ -58,11 +56,10 @@ function Ranking({ ranking }: { ranking: FunctionRanking }) {
   const isCompared = ranking.rows.some((row) => row.ratio !== null);
   return (
     <>
-      <p class="headline">{headline(ranking, top)}</p>
       {ranking.note && <Notice>{ranking.note}</Notice>}
       <Panel
         title="Top functions"
-        about={isCompared ? "share × cost ratio; the hatched part is the excess" : "self share"}
+        about={isCompared ? "share × cost ratio; the pale part is the excess" : "self share"}
       >
         <ScoreBars
           rows={ranking.rows}
@@ -95,6 +92,7 @@ export function FunctionRankingView({ path }: { path: string }) {
   const resource = useResource<FunctionRanking>(withQuery(path, cut));
   return (
     <>
+      <Headline ranking={resource.data} />
       {control && <div class="row">{control}</div>}
       <Loaded resource={resource}>{(ranking) => <Ranking ranking={ranking} />}</Loaded>
     </>

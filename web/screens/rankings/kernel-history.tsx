@@ -1,7 +1,7 @@
 // One kernel across reports, shown on the Kernel screen. `name` is its canonical name.
 import { Chart, type Series } from "../../components/charts/chart";
 import { Panel } from "../../components/layout";
-import { Empty, Loaded } from "../../components/states";
+import { Empty, Loading, Problem } from "../../components/states";
 import { Table } from "../../components/table";
 import type { ReportDocument, TableDocument } from "../../data/documents";
 import { useResource } from "../../data/resource";
@@ -84,12 +84,17 @@ export function KernelHistory({ report, name }: KernelHistoryProps) {
   );
   const anywhere = useHistory(name, null, isAlone);
   if (!source.live) return null;
+  const resource = isAlone ? anywhere : inProject;
   const about = report.project && !isAlone ? `in ${report.project}` : "in all reports";
   return (
     <Panel title="History" about={about}>
-      <Loaded resource={isAlone ? anywhere : inProject}>
-        {(history) => <History history={history} report={report} name={name} />}
-      </Loaded>
+      {resource.data ? (
+        <History history={resource.data} report={report} name={name} />
+      ) : resource.error ? (
+        <Problem error={resource.error} />
+      ) : (
+        <Loading />
+      )}
     </Panel>
   );
 }

@@ -1,7 +1,7 @@
 // Hot kernels across the selected reports.
 import { useMemo } from "preact/hooks";
 import { Segmented, Select } from "../../components/controls";
-import { Panel } from "../../components/layout";
+import { Panel, Subject } from "../../components/layout";
 import { Empty, Loaded, Notice, Sentence } from "../../components/states";
 import { Table } from "../../components/table";
 import type { ReportList } from "../../data/documents";
@@ -13,7 +13,6 @@ import { useParam } from "../../lib/route";
 import { stageTitle } from "../report/scope-bar";
 import type { KernelRanking, RankedKernel } from "./documents";
 import {
-  briefName,
   formatRatio,
   kernelIn,
   rankedCells,
@@ -33,15 +32,24 @@ const GROUPINGS = [
   { value: "report", title: "Each report" },
 ];
 
-function headline({ reports }: KernelRanking, top: RankedKernel): string {
+function Headline({ ranking }: { ranking?: KernelRanking }) {
+  const top = ranking?.rows[0];
+  if (!ranking || !top) return null;
   const where = top.report_name
-    ? `of kernel time in ${top.report_name}`
-    : `of kernel time over ${formatPlural(reports, "report")}`;
-  const first = `${briefName(top.short_name)} ranks first: ${formatPercent(top.share)} ${where}`;
-  if (top.ratio === null) return `${first}.`;
-  const ratio = `${top.report_name ? "at" : "at up to"} ${formatRatio(top.ratio)}`;
-  const saving = formatPercent(top.recoverable_share);
-  return `${first}, ${ratio} the reference's mean; matching it would save ${saving}.`;
+    ? `in ${top.report_name}`
+    : `over ${formatPlural(ranking.reports, "report")}`;
+  const comparison =
+    top.ratio === null
+      ? ""
+      : `, at ${top.report_name ? "" : "up to "}${formatRatio(top.ratio)} the reference's mean; ` +
+        `matching it would save ${formatPercent(top.recoverable_share)}`;
+  return (
+    <p class="headline">
+      <Subject name={top.short_name} /> ranks first: {formatPercent(top.share)} of kernel time{" "}
+      {where}
+      {comparison}.
+    </p>
+  );
 }
 
 function columnsOf(ranking: KernelRanking, by: string): string[] {
@@ -70,8 +78,7 @@ function withDistinctNames(ranking: KernelRanking): KernelRanking {
 
 function Ranking({ answer, by }: { answer: KernelRanking; by: string }) {
   const ranking = useMemo(() => withDistinctNames(answer), [answer]);
-  const [top] = ranking.rows;
-  if (!top) {
+  if (ranking.rows.length === 0) {
     return (
       <Empty title="No kernel to rank">{ranking.note && <Sentence text={ranking.note} />}</Empty>
     );
@@ -82,7 +89,6 @@ function Ranking({ answer, by }: { answer: KernelRanking; by: string }) {
     : "share of each report's kernel time";
   return (
     <>
-      <p class="headline">{headline(ranking, top)}</p>
       {ranking.note && <Notice>{ranking.note}</Notice>}
       <Panel title="Top kernels" about={about}>
         <ScoreBars
@@ -131,6 +137,7 @@ export function KernelRankingView({ filter }: { filter: Query }) {
   }));
   return (
     <>
+      <Headline ranking={resource.data} />
       <div class="row">
         <Segmented label="Rows" value={by} options={GROUPINGS} onChange={setBy} />
         <Select label="Reference" value={reference} options={references} onChange={setReference} />

@@ -9,11 +9,16 @@ import { kernelHref, reportHref } from "../report/links";
 import type { KernelSource, RankedRow } from "./documents";
 
 const SHOWN_BARS = 10;
-const HEADLINE_LETTERS = 80;
+
 const TOP_ROWS = 500;
 const DEFAULT_MIN_SHARE = "1";
-/** Ratios nearer to 1 than this are left uncoloured. */
-const NOTABLE_RATIO = 1.05;
+/** The least ratio of each tone, the highest first. */
+const RATIO_TONES: [number, string][] = [
+  [1.5, "bad"],
+  [1.15, "warn"],
+  [0.87, ""],
+  [0, "good"],
+];
 
 const LEAST_SHARES = ["0", "0.1", "1", "5"].map((value) => ({
   value,
@@ -32,7 +37,7 @@ export const formatRatio = (ratio: number) => `${ratio.toFixed(2)}×`;
 
 function Ratio({ ratio }: { ratio: number | null }) {
   if (ratio === null) return <span class="muted">{UNKNOWN}</span>;
-  const tone = ratio >= NOTABLE_RATIO ? "bad" : ratio <= 1 / NOTABLE_RATIO ? "good" : "";
+  const tone = RATIO_TONES.find(([least]) => ratio >= least)?.[1];
   return <span class={tone}>{formatRatio(ratio)}</span>;
 }
 
@@ -43,10 +48,6 @@ function Match({ mark }: { mark: string }) {
 }
 
 const formatScore = (row: RankedRow) => row.score.toFixed(1);
-
-export function briefName(name: string): string {
-  return name.length > HEADLINE_LETTERS ? `${name.slice(0, HEADLINE_LETTERS)}…` : name;
-}
 
 export function kernelIn({ report, has_events }: KernelSource, name: string): string {
   return has_events ? kernelHref(report, name) : reportHref(report);
@@ -67,7 +68,7 @@ interface ScoreBarsProps<R> {
   href?: (row: R) => string | undefined;
 }
 
-/** The top scores. The hatched end of a bar is what its ratio adds to its share. */
+/** The top scores. The pale end of a bar is what its ratio adds to its share. */
 export function ScoreBars<R extends RankedRow>({ rows, label, color, href }: ScoreBarsProps<R>) {
   const shown = rows.slice(0, SHOWN_BARS);
   const width = (score: number) => `${(100 * score) / (shown[0]?.score || 1)}%`;
