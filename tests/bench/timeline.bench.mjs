@@ -27,7 +27,7 @@ async function slowestZoom(bench, server, id) {
     }, PLACES);
     if (ms > slowest.ms) slowest = { ms, length };
   }
-  const note = `at ${(slowest.length / 1e6).toPrecision(3)} ms wide; at most ${Math.round(largestBytes / 1000)} kB`;
+  const note = `at ${Number((slowest.length / 1e6).toPrecision(3))} ms wide; at most ${Math.round(largestBytes / 1000)} kB`;
   return { value: slowest.ms, note };
 }
 

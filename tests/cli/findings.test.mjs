@@ -59,6 +59,18 @@ for (const [code, fault, wording, site] of PLANTED) {
   });
 }
 
+test("a mapping trace lends its lines to findings about replayed kernels", () => {
+  const fault = { ranks: 2, exposedCommunication: true };
+  const siteOf = ({ findings }) =>
+    findings.find(({ code }) => code === "exposed-communication").site;
+  const [eager, replayed] = [
+    synthetic(fault, 1),
+    synthetic({ ...fault, graphs: true, prefillSteps: 0 }, 1),
+  ];
+  assert.notEqual(siteOf(analyze(replayed)), siteOf(analyze(eager)));
+  assert.equal(siteOf(analyze(replayed, { mapping: eager })), siteOf(analyze(eager)));
+});
+
 test("a slow first step is called warm-up", () => {
   assert.match(findingIn(synthetic({ warmUp: 4 }), "outlier-step").next_step, /warm-up/);
 });

@@ -1,6 +1,7 @@
 /* Collects proposals, and reports the weightiest of each kind. */
 #include "inquiry.h"
 
+#include "perfdeck/analysis/kernel_sites.h"
 #include "perfdeck/base/brief_name.h"
 
 typedef struct proposal {
@@ -70,6 +71,13 @@ const char *say_name(inquiry *q, const char *name)
 const char *string_or_null(const trace *t, string_id id)
 {
     return id ? trace_string(t, id) : NULL;
+}
+
+const char *site_of_activity(inquiry *q, uint32_t activity)
+{
+    trace_scope alone = {.trace = q->trace, .activities = &activity, .count = 1};
+    g_autoptr(site_index) sites = site_index_new(q->report, &alone);
+    return site_index_find(sites, q->trace->activities.kernel[activity]).shown[0].site;
 }
 
 json_t *query_at(json_t *query, int64_t from_ns, int64_t to_ns)

@@ -30,6 +30,9 @@ const char *say_name(inquiry *q, const char *name);
 /* A string of the trace, or NULL for 0. */
 const char *string_or_null(const trace *t, string_id id);
 
+/* Its source line, or NULL. With a mapping trace, the line comes from there. */
+const char *site_of_activity(inquiry *q, uint32_t activity);
+
 /* A query that also points the timeline at an interval. Takes `query`, which may be NULL. */
 json_t *query_at(json_t *query, int64_t from_ns, int64_t to_ns);
 

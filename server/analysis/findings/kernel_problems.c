@@ -37,8 +37,7 @@ typedef struct tiny_kernels {
 static const char *site_of(const kernel_case *c, uint32_t kernel)
 {
     g_autoptr(site_index) sites = sites_of_kernels(c->inquiry->report, c->scope, &kernel, 1);
-    const char *site = site_index_find(sites, kernel).shown[0].site;
-    return site ? say(c->inquiry, "%s", site) : NULL;
+    return site_index_find(sites, kernel).shown[0].site;
 }
 
 static const char *short_name(const kernel_case *c, uint32_t kernel)
@@ -207,7 +206,7 @@ static void report_fusion(const kernel_case *c, const stage_view *view, const fu
                         match->share, view->stage == STAGE_ALL ? "all" : stage_names[view->stage]),
                 .next_step = say(q, "%s%s", pattern->description,
                                  has_path ? say(q, " See %.*s.", TEXT_ARG(path)) : ""),
-                .site = site ? say(q, "%s", site) : NULL,
+                .site = site,
                 .at_stake_ns = match->related_ns,
                 .table = "fusion",
                 .query = query_at(json_pack("{ss}", "stage", stage_names[view->stage]),

@@ -34,14 +34,14 @@ static explanation explain_by_kernel(inquiry *q, uint32_t slow)
     const trace *t = q->trace;
     uint32_t typical = typical_step(q, slow);
     g_autofree int64_t *extra_ns = g_new0(int64_t, t->kernels.count);
-    g_autofree uint32_t *origins = g_new0(uint32_t, t->kernels.count);
+    g_autofree uint32_t *launches = g_new0(uint32_t, t->kernels.count);
     for (uint32_t a = 0; a < t->activities.count; a++) {
         uint32_t kernel = t->activities.kernel[a];
         if (t->activities.step[a] == typical) {
             extra_ns[kernel] -= t->activities.dur_ns[a];
         } else if (t->activities.step[a] == slow) {
             extra_ns[kernel] += t->activities.dur_ns[a];
-            origins[kernel] = t->activities.origin[a];
+            launches[kernel] = a;
         }
     }
     uint32_t top = 0;
@@ -52,7 +52,7 @@ static explanation explain_by_kernel(inquiry *q, uint32_t slow)
             format_duration(q->steps[slow].busy_ns - q->steps[slow].typical_busy_ns).text,
             say_name(q, trace_string(t, t->kernels.at[top].short_name)),
             format_duration(extra_ns[top]).text),
-        string_or_null(t, trace_displayed_site(t, &t->origins.at[origins[top]]))};
+        site_of_activity(q, launches[top])};
 }
 
 /* The longest part of the step in which its GPU ran nothing. It may come before or after its work.

@@ -89,12 +89,6 @@ static exposure exposure_of(const trace *t, index_range activities, const uint8_
     return e;
 }
 
-static const char *site_of(const trace *t, uint32_t activity)
-{
-    return string_or_null(t,
-                          trace_displayed_site(t, &t->origins.at[t->activities.origin[activity]]));
-}
-
 static const char *collective_label(inquiry *q, uint32_t activity)
 {
     const trace *t = q->trace;
@@ -138,7 +132,7 @@ static void report_communication(inquiry *q, uint32_t d, const exposure *e)
                                 format_duration(time->work_ns[WORK_COMMUNICATION]).text, kernels),
                 .next_step = "Check first whether one rank arrives late. If none does, overlap the "
                              "collective with independent compute, or send less.",
-                .site = site_of(t, longest),
+                .site = site_of_activity(q, longest),
                 .at_stake_ns = e->exposed_ns,
                 .table = "kernels",
                 .query = query_at(json_pack("{ss}", "q", "communication"),
@@ -186,7 +180,7 @@ static void report_copies(inquiry *q, uint32_t d, const copy_problem *problem, c
                     format_duration(e->total_ns).text, format_duration(e->exposed_ns).text, moved,
                     say_name(q, trace_string(t, t->kernels.at[top[0]].name))),
                 .next_step = problem->next_step,
-                .site = site_of(t, longest),
+                .site = site_of_activity(q, longest),
                 .at_stake_ns = e->exposed_ns,
                 .table = "copies",
                 .query = query_at(json_pack("{ss ss}", "by", "name", "q", problem->filter),

@@ -129,34 +129,13 @@ function Lanes({
   const view = props.view ?? { from_ns: data.from_ns, to_ns: data.to_ns };
   const height = Math.min(fullHeight, props.maxHeight ?? DEFAULT_MAX_HEIGHT);
   const ticks = ticksOf(view, width, props.origin);
-  const scene = {
-    placed,
-    names: data.names,
-    view,
-    ticks,
-    width,
-    top,
-    height,
-    marked,
-    selected,
-    highlight,
-  };
+  const inputs = { placed, names: data.names, width, top, height, marked, selected, highlight };
+  const scene = { ...inputs, view, ticks };
   const { hover, handlers } = usePointer(scene, props, data.extent);
 
   useLayoutEffect(() => {
     if (canvas.current) drawScene(prepareCanvas(canvas.current, width, height), scene);
-  }, [
-    placed,
-    view.from_ns,
-    view.to_ns,
-    width,
-    top,
-    height,
-    marked,
-    selected,
-    highlight,
-    useTheme(),
-  ]);
+  }, [...Object.values(inputs), view.from_ns, view.to_ns, props.origin, useTheme()]);
   useLayoutEffect(() => {
     const box = selected && eventBox(scene, selected);
     if (box && (box.y < top || box.y + box.height > top + height)) {
