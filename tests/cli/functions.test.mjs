@@ -232,7 +232,7 @@ test("each perf event is a source, and a cut list keeps its shares", () => {
   const report = [
     "# Samples: 4K of event 'cycles'",
     "# Overhead  Samples  Command  Shared Object  Symbol",
-    "    50.00%     2000  app      app            [.] f<int, long>",
+    "\x1b[31m    50.00%\x1b[m     2000  app      app            [.] f<int, long>",
     "# Samples: 10 of event 'cache-misses'",
     "# Overhead  Command  Shared Object  Symbol",
     "    20,50%  app      [kernel]       [k] g",

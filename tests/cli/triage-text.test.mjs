@@ -101,6 +101,11 @@ test("it exports as it was, also after Windows saved it", () => {
   assert.equal(exported(scratchFile("a", `\ufeff${CURRENT.replaceAll("\n", "\r\n")}`)), CURRENT);
 });
 
+test("a terminal's colours hide no row", () => {
+  const coloured = CURRENT.replace(/^\| Memset.*/m, "\x1b[31m$&\x1b[0m");
+  assert.equal(exported(scratchFile("a", coloured)), CURRENT);
+});
+
 test("the older layout is read by its headers", () => {
   const file = scratchFile("a", OLDER);
   assert.deepEqual(
@@ -116,6 +121,11 @@ test("a malformed text names its line", () => {
     ["| 4 |", "| -4 |", /line 16: "Launches"/],
     ["\\|", "|", /line 11: the row has 8 cells and its header 7/],
     ["##### decode", "##### warmup", /line 13: "warmup" is no stage/],
+    [
+      "| Memset (Device) | memory",
+      "INFO | Memset (Device) | memory",
+      /line 17: a row does not start/,
+    ],
     ["250.5 us", "?", /line 23: "Formal signal"/],
     [/Kernel Table[^]*/, "", /line 6: .*without a Kernel Table/],
   ];

@@ -2,6 +2,8 @@
  * a symbol, with any call graphs in between. */
 #include "function_files.h"
 
+#include "perfdeck/input/json_text.h"
+
 /* Below this, the listed percentages show that rows were left out and not merely rounded. */
 #define COMPLETE_PERCENT 99.0
 #define MOST_EVENTS 500
@@ -158,6 +160,8 @@ static bool import_perf_report(input_file *in, import_job *job, GError **err)
     text rest, line;
     if (!input_read_text(in, &rest, err))
         return false;
+    g_autoptr(GString) plain = without_colour_codes(rest);
+    rest = (text){plain->str, plain->len};
     perf_reader reader = {profile_list_new(), {-1, -1, -1}, NAN};
     g_ptr_array_add(reader.profiles, profile_new());
     char line_end = line_end_of(rest);

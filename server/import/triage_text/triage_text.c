@@ -3,6 +3,7 @@
 #include "triage_text.h"
 
 #include "perfdeck/import/import.h"
+#include "perfdeck/input/json_text.h"
 
 #define MOST_VIEWS 1000
 
@@ -185,8 +186,10 @@ static bool read_line(triage_reader *reader, text line, GError **err)
     } else if (text_starts_with(line, "##### ")) {
         start_part(reader, reader->section);
         return parse_stage(words, &reader->stage, err);
-    } else if (text_ends_with(line, "|")) {
-        return fail(err, ERROR_INPUT, "a row does not start with |; it may have been wrapped");
+    } else if (text_ends_with(line, "|") || text_contains(line, "% | ")) {
+        return fail(
+            err, ERROR_INPUT,
+            "a row does not start with |; it may have been wrapped, or have a log line's prefix");
     }
     return true;
 }
@@ -225,6 +228,8 @@ static bool import_triage_text(input_file *in, import_job *job, GError **err)
     text contents;
     if (!input_read_text(in, &contents, err))
         return false;
+    g_autoptr(GString) plain = without_colour_codes(contents);
+    contents = (text){plain->str, plain->len};
     g_autoptr(kernel_namer) namer = kernel_namer_new(input_settings(in)->rules);
     g_autoptr(GPtrArray) views =
         g_ptr_array_new_with_free_func((GDestroyNotify)totals_builder_free);
