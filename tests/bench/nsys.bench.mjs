@@ -20,7 +20,7 @@ const hasNsys = spawnSync(nsys, ["--version"]).status === 0;
 /** [name, export, copies that make about 200 MB]: one of mostly kernels, one of mostly ranges. */
 function seeds() {
   if (!hasCorpus)
-    return [["synthetic", fixture("nsight/synthetic-layer-benchmark.sqlite.gz"), 2200]];
+    return [["synthetic", fixture("nsight/synthetic-layer-benchmark.sqlite.gz"), 1540]];
   return [
     ["transformer", corpus("nsys/transformer-nvtx.sqlite.gz"), 191],
     ["fsdp", corpus("nsys/fsdp-blocks-2gpu.sqlite.gz"), 84],

@@ -13,6 +13,29 @@ const PUSH_POP = 59;
 const CALL_NS = 4000;
 const TEXT_COLUMNS = new Set(["text", "name", "value"]);
 
+// The other columns that nsys writes, so that a grown export holds as many rows a megabyte as a real one.
+const CALL_COLUMNS = { eventClass: 0, returnValue: 0, callchainId: null };
+const KERNEL_COLUMNS = {
+  contextId: 1,
+  greenContextId: null,
+  launchType: 1,
+  cacheConfig: 0,
+  registersPerThread: 64,
+  gridX: 132,
+  gridY: 1,
+  gridZ: 1,
+  blockX: 256,
+  blockY: 1,
+  blockZ: 1,
+  staticSharedMemory: 0,
+  dynamicSharedMemory: 0,
+  localMemoryPerThread: 0,
+  localMemoryTotal: 200_000_000,
+  sharedMemoryExecuted: 65_536,
+  graphNodeId: null,
+  sharedMemoryLimitConfig: 0,
+};
+
 export const globalId = (pid, tid = 0) => (BigInt(pid) << ID_BITS) | BigInt(tid);
 
 export function sqlite(path, sql) {
@@ -89,6 +112,7 @@ export class Program {
     const correlationId = ++this.#correlation;
     const nameId = this.capture.string(name);
     return this.capture.add(CALLS, {
+      ...CALL_COLUMNS,
       start,
       end: start + duration,
       globalTid: this.thread,
@@ -121,9 +145,20 @@ export class Program {
 
   /** `duration` may be a function, for a time that differs from launch to launch. */
   kernel(name, duration, options = {}) {
-    const columns = { demangledName: this.capture.string(name), ...options };
+    const id = this.capture.string(name);
+    const columns = {
+      ...KERNEL_COLUMNS,
+      demangledName: id,
+      shortName: id,
+      mangledName: id,
+      ...options,
+    };
     const launch = (call, node) =>
-      this.operation(KERNELS, call, duration.call?.() ?? duration, { ...columns, ...node });
+      this.operation(KERNELS, call, duration.call?.() ?? duration, {
+        ...columns,
+        gridId: call.correlationId,
+        ...node,
+      });
     if (this.#recorded) return this.#recordNode(launch);
     return launch(this.call("cudaLaunchKernel_v7000"));
   }

@@ -184,8 +184,10 @@ static bool add_overhead(const field_value *row, void *context, GError **err)
 
 bool read_calls(capture *c, GError **err)
 {
-    g_autofree uint8_t *seen = g_malloc0(FILTER_BITS / 8);
-    g_autofree uint8_t *repeated = g_malloc0(FILTER_BITS / 8);
+    /* One block, past the size up to which freeing it would make glibc serve the trace's growing
+     * columns from the heap, where each copy leaves a hole. */
+    g_autofree uint8_t *seen = g_malloc0(2 * FILTER_BITS / 8);
+    uint8_t *repeated = seen + FILTER_BITS / 8;
     g_autoptr(GHashTable) plain_names = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) held = g_array_new(false, false, sizeof(held_call));
     call_reader reader = {c, seen, repeated, plain_names, held};
