@@ -201,7 +201,7 @@ char *lasting_path(const char *path)
         "20\\d\\d([-_./]?)[01]\\d\\1[0-3]\\d(?:[-_T ]\\d\\d[-_:]?\\d\\d(?:[-_:]?\\d\\d)?Z?)?"
         "|\\d{10,}|(?=[0-9]*[a-f])(?=[a-f]*[0-9])[0-9a-f]{7,40}"
         "|(?:run|night|nightly|build|job|attempt)\\K[-_]?\\d+"
-        ")(?![a-z0-9])";
+        ")(?![a-z0-9])|(?<![^/])\\d+(?=/)";
     g_autofree char *bare =
         g_regex_replace_literal(regex_once(&passing, passing_pattern), path, -1, 0, "", 0, NULL);
     const GRegex *loose_joints =

@@ -157,6 +157,22 @@ test("a sweep is charted on its parameter, and latency against throughput", () =
   ]);
 });
 
+test("a setting that happens to end like the axis stays on its line", () => {
+  const lines = [8, 16, 32].map((request_rate) => vllmServe({ request_rate, dtype: "bf16" }));
+  const [chart] = chartsOf(scratchFile("sweep.jsonl", lines.join("\n")));
+  assert.deepEqual(chart.lines[0].points.map(({ x }) => x), [8, 16, 32]);
+});
+
+test("where files name no machine, folders tell series apart, but not by dates", () => {
+  const folder = scratch({
+    "gpu/2026-05-01/serve.json": vllmServe(),
+    "gpu/2026-05-02/serve.json": vllmServe({ slower: 1.01 }),
+    "tpu/2026-05-02/serve.json": vllmServe({ slower: 2 }),
+  });
+  const rows = tableRows(folder, "benchmarks").filter((row) => row.metric === "median_ttft_ms");
+  assert.deepEqual(rows.map((row) => [row.hardware, row.baseline]), [["in gpu", 50], ["in tpu", null]]);
+});
+
 test("a history within one file is ordered by its own times", () => {
   const night = (day, value) => ({ case: "a", date: `2026-05-0${day}`, value, unit: "ms" });
   const rows = [night(7, 12), ...[1, 2, 3, 4, 5, 6].map((day) => night(day, 10))];

@@ -102,7 +102,7 @@ test("results and a trace are one report, and its step times are series", async 
     { name: "trace.json", content: traceText({ steps: 6, stacks: false }) },
   ];
   const report = await server.upload(files, { project: "together" });
-  assert.deepEqual(report.kinds.toSorted(), ["benchmark", "trace"]);
+  assert.deepEqual([...report.kinds].sort(), ["benchmark", "trace"]);
   const rows = await latest({ id: report.id, suite: "trace" });
   const decode = rows.find((row) => row.case === "decode step batch=32");
   assert.equal(decode.hardware, "NVIDIA H100 80GB HBM3");

@@ -33,6 +33,7 @@ table *standings_table(const GArray *standings, bool stored);
 
 /* "llama rate=4: output_throughput 980 -> 880 tok/s (-10.2%)", with an arrow. */
 void append_standing(GString *out, const standing *s);
+void append_figure(GString *out, const standing *s); /* the same, from after the colon */
 
 /* A series with its newest `most_points` points, change points and latest judgement. */
 json_t *standing_to_json(const history *h, const standing *s, size_t most_points);

@@ -7,7 +7,7 @@
  *            parameters: {name: text}   what was measured; never a build, version or date
  *            group                      the name less its parameters; sweeps stay within a group
  *            loose: [name]              parameters that tend to follow a sweep's axis
- *            hardware, host             the device, else the machine's name
+ *            hardware, host             the device, else the machine's name or the file's folder
  *            path                       the file's path less dates, where nothing else names the case
  *            by_project: true           a project names the case well enough, in place of the path
  *            session: true              one of several components that are recorded minutes apart}

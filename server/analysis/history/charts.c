@@ -10,7 +10,7 @@ json_t *chart_new(const char *kind, const char *title, const standing *s, const 
     const char *parts[] = {c->scope->project, c->scope->branch, c->name.suite};
     g_autoptr(GString) subtitle = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
-        if (parts[i])
+        if (parts[i] && (i == 0 || g_strcmp0(parts[i], parts[0]) != 0))
             g_string_append_printf(subtitle, "%s%s", subtitle->len ? " \u00b7 " : "", parts[i]);
     }
     return json_pack("{s:s, s:s, s:s, s:s, s:s, s:s, s:[]}", "kind", kind, "title", title, "subtitle",

@@ -212,10 +212,20 @@ static component_memory *memory_of(GHashTable *memories, const history_case *c, 
 {
     append_scope_key(g_string_truncate(key, 0), c->scope, c->name.suite);
     append_key_field(key, c->name.name);
+    append_key_field(key, c->name.host);
     component_memory *memory = g_hash_table_lookup(memories, key->str);
     if (!memory)
         g_hash_table_insert(memories, g_strdup(key->str), memory = g_new0(component_memory, 1));
     return memory;
+}
+
+static void remember(component_memory *memory, const waiting_point *waiting)
+{
+    const series_name *name = &waiting->series->owner->name;
+    if (*name->hardware || !memory->hardware)
+        memory->hardware = name->hardware;
+    if (waiting->point.status == CASE_OK || !memory->shape)
+        memory->shape = name->shape;
 }
 
 /* A log and its JSON twin may be two reports. They are one run, shown by the one asked about. */
@@ -236,24 +246,20 @@ static void add_unless_twin(history_series *series, const series_point *point)
 }
 
 /* A component that ran alone names no GPU, and one that failed names no model. Each continues the
- * series of the component's run before it. */
+ * series of the component's run before it, or else of the first that says. */
 static void place_waiting_points(history *h)
 {
     g_autoptr(GHashTable) memories = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     g_array_sort(h->waiting, compare_points);
     for (guint i = h->waiting->len; i-- > 0;) {
-        const history_case *c = g_array_index(h->waiting, waiting_point, i).series->owner;
-        if (*c->name.hardware)
-            memory_of(memories, c, h->key)->hardware = c->name.hardware;
+        const waiting_point *waiting = &g_array_index(h->waiting, waiting_point, i);
+        remember(memory_of(memories, waiting->series->owner, h->key), waiting);
     }
     for (guint i = 0; i < h->waiting->len; i++) {
         const waiting_point *waiting = &g_array_index(h->waiting, waiting_point, i);
         component_memory *memory = memory_of(memories, waiting->series->owner, h->key);
         series_name name = waiting->series->owner->name;
-        if (*name.hardware || !memory->hardware)
-            memory->hardware = name.hardware;
-        if (waiting->point.status == CASE_OK || !memory->shape)
-            memory->shape = name.shape;
+        remember(memory, waiting);
         name.hardware = memory->hardware;
         name.shape = memory->shape;
         name.metric = waiting->series->metric;

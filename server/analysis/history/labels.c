@@ -66,7 +66,9 @@ static void label_namesakes(void *key G_GNUC_UNUSED, void *value, void *strings)
     const GPtrArray *cases = value;
     g_autoptr(json_t) parameters = json_array();
     for (guint i = 0; cases->len > 1 && i < cases->len; i++) {
-        g_autoptr(json_t) shape = case_shape(cases->pdata[i]);
+        const history_case *c = cases->pdata[i];
+        g_autoptr(json_t) shape = case_shape(c);
+        case_set(json_object_get(shape, "parameters"), "hardware", c->hardware);
         json_array_append(parameters, json_object_get(shape, "parameters"));
     }
     g_autoptr(json_t) differences = differing_members(parameters);

@@ -43,6 +43,7 @@ static char *session_key(const history_case *c)
 {
     GString *key = g_string_new(NULL);
     append_scope_key(key, c->scope, c->name.suite);
+    append_key_field(key, c->name.host);
     return g_string_free(key, FALSE);
 }
 

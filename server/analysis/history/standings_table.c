@@ -61,16 +61,9 @@ formatted format_series_id(const history_series *series)
     return written;
 }
 
-void append_standing(GString *out, const standing *s)
+void append_figure(GString *out, const standing *s)
 {
     const history_series *series = s->series;
-    g_string_append_printf(out, "%s:", series->owner->label);
-    if (s->point->status != CASE_OK || isnan(s->point->value)) {
-        g_string_append_printf(out, " %s", case_status_name(s->point->status));
-        if (s->point->message)
-            g_string_append_printf(out, " (%s)", s->point->message);
-        return;
-    }
     g_string_append_printf(out, " %s ", series->metric);
     if (!isnan(s->judged.baseline))
         g_string_append_printf(out, "%s \u2192 ", format_number(s->judged.baseline).text);
@@ -78,6 +71,18 @@ void append_standing(GString *out, const standing *s)
                            *series->unit ? " " : "", series->unit);
     if (!isnan(s->judged.change_percent))
         g_string_append_printf(out, " (%s)", format_signed_percent(s->judged.change_percent).text);
+}
+
+void append_standing(GString *out, const standing *s)
+{
+    g_string_append_printf(out, "%s:", s->series->owner->label);
+    if (s->point->status == CASE_OK && !isnan(s->point->value)) {
+        append_figure(out, s);
+        return;
+    }
+    g_string_append_printf(out, " %s", case_status_name(s->point->status));
+    if (s->point->message)
+        g_string_append_printf(out, " (%s)", s->point->message);
 }
 
 /* The verdict, or else the status that stands in its way, or else "new". */

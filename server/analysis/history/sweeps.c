@@ -51,27 +51,30 @@ static double axis_value(const char *written)
     return strcmp(written, "inf") == 0 || text_to_double(text_of(written), &x) ? x : NAN;
 }
 
-/* A tag such as "run_c8" spells out the axis, and must not split the line. */
-static json_t *without_final_number(const char *setting, const char *number)
+/* A tag or a folder such as "run_c8" spells out the axis, and must not split the line. */
+static void drop_final_number(json_t *shared, const char *key, const char *number)
 {
-    size_t size = strlen(setting), digits = strlen(number);
-    bool spells_it = isnan(axis_value(setting)) && size > digits &&
-                     g_str_has_suffix(setting, number) && !g_ascii_isdigit(setting[size - digits - 1]);
-    return json_stringn(setting, spells_it ? size - digits : size);
+    const char *setting = json_get_text(shared, key);
+    if (!setting || !g_str_has_suffix(setting, number))
+        return;
+    size_t size = strlen(setting) - strlen(number);
+    if (size > 0 && !g_ascii_isdigit(setting[size - 1]))
+        json_object_set_new(shared, key, json_stringn(setting, size));
 }
 
 static json_t *shared_beside(const history_case *c, const json_t *shape, const char *axis)
 {
-    json_t *parameters = json_object_get(shape, "parameters"), *shared = json_object(), *value;
-    const char *key;
-    json_object_foreach (parameters, key, value)
-        json_object_set_new(shared, key,
-                            without_final_number(json_string_value(value), json_get_text(parameters, axis)));
+    json_t *shared = json_copy(json_object_get(shape, "parameters"));
+    const char *number = case_parameter(shape, axis);
     json_object_del(shared, axis);
     const json_t *loose = json_object_get(shape, "loose");
     for (size_t i = 0; i < json_array_size(loose); i++)
         json_object_del(shared, json_string_value(json_array_get(loose, i)));
     json_object_set_new(shared, "hardware", json_string(c->hardware));
+    drop_final_number(shared, "tag", number);
+    drop_final_number(shared, "label", number);
+    if (!*c->name.hardware)
+        drop_final_number(shared, "hardware", number);
     return shared;
 }
 

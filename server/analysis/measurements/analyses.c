@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { MOST_CHARTS = 60, MOST_HISTORIES = 12, MOST_POINTS = 500, MOST_SUMMARY_FIGURES = 8 };
+enum { MOST_CHARTS = 60, MOST_HISTORIES = 12, MOST_POINTS = 500, MOST_SUMMARY_FIGURES = 8, MOST_TOLD = 3 };
 
 static const column measurement_columns[] = {
     {"case", "Case", COLUMN_TEXT},
@@ -128,7 +128,7 @@ static json_t *charts_view(const report *r, const params *p, GError **err)
     json_t *view = standings_charts(h, standings, MOST_CHARTS), *histories = json_array();
     for (guint i = 0; i < standings->len && json_array_size(histories) < MOST_HISTORIES; i++) {
         const standing *s = standing_at(standings, i);
-        if (s->series->points->len > 1 && s->prominence == PROMINENCE_HEADLINE)
+        if (s->series->points->len > 2 && s->prominence == PROMINENCE_HEADLINE)
             json_array_append_new(histories, standing_to_json(h, s, MOST_POINTS));
     }
     json_object_set_new(view, "series", histories);
@@ -207,6 +207,11 @@ static void add_headline(overview *out, const GArray *standings, const int64_t *
         g_string_append(headline, ". ");
     }
     append_standing(headline, lead);
+    for (guint i = 0; cases == 1 && lead->point->status == CASE_OK && i < MIN(standings->len, MOST_TOLD); i++) {
+        const standing *s = standing_at(standings, i);
+        if (s != lead && s->prominence == PROMINENCE_HEADLINE)
+            append_figure(g_string_append_c(headline, ','), s);
+    }
     overview_add_headline(out, "%s.", headline->str);
 }
 

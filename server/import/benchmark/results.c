@@ -100,12 +100,25 @@ static bool settle_case(json_t *c, bool needs_headline)
            json_object_get(c, "session");
 }
 
+/* Where a file names no machine, its folder is all that may tell two machines apart. */
+static void name_host_after_folder(const result_file *file, json_t *c)
+{
+    const char *folder_end = strrchr(file->path, '/');
+    bool is_placed = json_object_get(c, "host") || json_object_get(c, "path") ||
+                     (json_object_get(c, "hardware") && !json_object_get(c, "session"));
+    if (!folder_end || is_placed)
+        return;
+    g_autofree char *host = g_strdup_printf("in %.*s", (int)(folder_end - file->path), file->path);
+    case_set(c, "host", host);
+}
+
 static size_t settle_cases(result_file *file)
 {
     json_t *cases = json_object_get(file->entry, "cases"), *kept = json_array();
     bool needs_headline = !json_object_get(file->entry, "overall");
     for (size_t i = 0; i < json_array_size(cases); i++) {
         json_t *c = json_array_get(cases, i);
+        name_host_after_folder(file, c);
         if (settle_case(c, needs_headline))
             json_array_append(kept, c);
         else

@@ -3,7 +3,7 @@ import type { ChartDocument, ChartPoint } from "./documents";
 
 /** Beyond this ratio of largest to smallest, a linear axis would crowd the small values. */
 const LOG_RATIO = 16;
-const MOST_TICKS = 10;
+const MOST_TICKS = 5.5;
 
 export interface ChartLayout {
   x: number[];

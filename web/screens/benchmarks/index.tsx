@@ -87,7 +87,7 @@ function Latest({ filter, selected }: { filter: Query; selected: string }) {
     <Panel title="Latest values" about="against each series' baseline">
       <LatestValues
         path={pathOf("benchmarks", { ...filter, headline: metrics === "all" ? null : 1 })}
-        more={["step_percent", "runs", "project", "hardware"]}
+        more={["runs", "project", "hardware"]}
         height={TABLE_ROWS}
         rowHref={seriesHref}
         isSelected={(row) => row.series === selected}

@@ -11,16 +11,30 @@ interface LatestProps extends TableProps<LatestRow> {
   more: string[];
 }
 
+/** A step that has become the baseline would otherwise read as "unchanged" and nothing more. */
+function Verdict({ row }: { row: LatestRow }) {
+  return (
+    <>
+      <VerdictBadge of={row} />
+      {row.verdict === "unchanged" && row.step_percent !== null && (
+        <span class="muted" title="A recent step, which is now part of the baseline">
+          {` ${formatChange(row.step_percent)}`}
+        </span>
+      )}
+    </>
+  );
+}
+
 export function LatestValues({ more, ...props }: LatestProps) {
   return (
     <Table<LatestRow>
       label="Latest values"
       columns={[...FIGURES, ...more]}
-      widths={{ verdict: 150 }}
+      widths={{ verdict: 140 }}
       cells={{
         change_percent: (row) => <Change of={row} />,
         step_percent: (row) => formatChange(row.step_percent),
-        verdict: (row) => <VerdictBadge of={row} />,
+        verdict: (row) => <Verdict row={row} />,
       }}
       {...props}
     />

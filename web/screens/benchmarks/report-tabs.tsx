@@ -1,7 +1,7 @@
 // The benchmark results of one report.
 import "./benchmarks.css";
 import { Panel } from "../../components/layout";
-import { Loaded, Sentence } from "../../components/states";
+import { Loaded } from "../../components/states";
 import { Table } from "../../components/table";
 import { tablePath, viewPath } from "../../data/paths";
 import { useResource } from "../../data/resource";
@@ -14,6 +14,7 @@ import { ChartGrid } from "./result-charts";
 import { StatusBadge } from "./verdict";
 
 const TABLE_ROWS = 14;
+const LEADING_CHARTS = 3;
 
 interface ReportCharts extends ChartList {
   series: SeriesDocument[];
@@ -24,7 +25,7 @@ function Measurements({ report }: TabProps) {
     <Panel title="Measurements">
       <Table<{ status: Status }>
         path={tablePath(report.id, "measurements")}
-        columns={["case", "status", "metric", "value", "unit", "spread", "better", "file"]}
+        columns={["case", "status", "metric", "value", "unit", "spread", "better", "message", "file"]}
         widths={{ status: 100 }}
         cells={{ status: (row) => <StatusBadge status={row.status} /> }}
         height={TABLE_ROWS}
@@ -33,19 +34,37 @@ function Measurements({ report }: TabProps) {
   );
 }
 
+function Tables(props: TabProps) {
+  const { id, tables, lead_tables } = props.report;
+  return (
+    <>
+      {lead_tables.includes("benchmarks") && (
+        <Panel title="Latest values" about="against this report's earlier runs">
+          <LatestValues path={tablePath(id, "benchmarks")} more={["message", "file"]} height={TABLE_ROWS} />
+        </Panel>
+      )}
+      <Measurements {...props} />
+      {tables.includes("gpus") && (
+        <Panel title="GPUs">
+          <Table path={tablePath(id, "gpus")} />
+        </Panel>
+      )}
+    </>
+  );
+}
+
 function Results(props: TabProps) {
   const { report } = props;
   const resource = useResource<ReportCharts>(viewPath(report.id, "benchmark-charts"));
   function draw({ series, charts, total }: ReportCharts) {
+    const leading = series.length > 0 ? 0 : LEADING_CHARTS;
     return (
       <>
-        {series.length > 0 ? (
-          <Panel title="Latest values" about="against this report's earlier runs">
-            <LatestValues path={tablePath(report.id, "benchmarks")} more={["file"]} height={TABLE_ROWS} />
-          </Panel>
-        ) : null}
-        <HistoryGrid list={series} />
-        <ChartGrid charts={charts} />
+        <HistoryGrid list={series.slice(0, LEADING_CHARTS)} />
+        <ChartGrid charts={charts.slice(0, leading)} />
+        <Tables {...props} />
+        <HistoryGrid list={series.slice(LEADING_CHARTS)} />
+        <ChartGrid charts={charts.slice(leading)} />
         {total > charts.length && <p class="muted">{`The first ${charts.length} of ${total} charts.`}</p>}
       </>
     );
@@ -53,18 +72,8 @@ function Results(props: TabProps) {
   const standsAlone = report.kinds.length === 1;
   return (
     <>
-      {standsAlone && (
-        <p class="headline">
-          <Sentence text={report.headline ?? ""} />
-        </p>
-      )}
+      {standsAlone && <p class="headline">{report.headline}</p>}
       {standsAlone && report.findings.length > 0 && <FindingList report={report} />}
-      <Measurements {...props} />
-      {report.tables.includes("gpus") && (
-        <Panel title="GPUs">
-          <Table path={tablePath(report.id, "gpus")} />
-        </Panel>
-      )}
       <Loaded resource={resource}>{draw}</Loaded>
     </>
   );

@@ -2,7 +2,7 @@
 import { Chart } from "../../components/charts/chart";
 import { Panel } from "../../components/layout";
 import { source } from "../../data/source";
-import { formatBytes, formatNumber } from "../../lib/format";
+import { formatNumber } from "../../lib/format";
 import { navigate } from "../../lib/route";
 import { reportHref } from "../report/links";
 import { layOut, spansOrders, type ChartLayout } from "./chart-layout";
@@ -10,15 +10,22 @@ import type { ChartDocument } from "./documents";
 
 /** Latencies of a saturated server dwarf the rest. */
 const LOG_Y_RATIO = 100;
+const BINARY_UNITS = ["B", "KiB", "MiB", "GiB"];
 
 function titleOf({ kind, y_label, x_label }: ChartDocument): string {
   if (kind === "samples") return `${y_label}: samples`;
   return `${y_label} ${kind === "tradeoff" ? "against throughput" : `by ${x_label}`}`;
 }
 
+/** Message sizes are powers of two, which decimal units would make ragged. */
+function formatBinaryBytes(bytes: number): string {
+  const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), BINARY_UNITS.length - 1);
+  return `${formatNumber(bytes / 1024 ** power)} ${BINARY_UNITS[power]}`;
+}
+
 function xFormat(chart: ChartDocument, { unlimitedX }: ChartLayout) {
   const isBytes = chart.x_label === "size" && chart.subtitle.endsWith("nccl-tests");
-  return (x: number) => (x === unlimitedX ? "∞" : (isBytes ? formatBytes : formatNumber)(x));
+  return (x: number) => (x === unlimitedX ? "∞" : (isBytes ? formatBinaryBytes : formatNumber)(x));
 }
 
 function ResultChart({ chart }: { chart: ChartDocument }) {
@@ -26,7 +33,7 @@ function ResultChart({ chart }: { chart: ChartDocument }) {
   const { x, lines, log, ticks } = layout;
   const pointAt = (index: number) => lines.map((line) => line[index]).find(Boolean);
   const values = lines.map((line) => line.map((point) => point?.y ?? null));
-  const logY = spansOrders(values.flat().filter((y) => y !== null), LOG_Y_RATIO);
+  const logY = log && spansOrders(values.flat().filter((y) => y !== null), LOG_Y_RATIO);
   const format = xFormat(chart, layout);
   const linksToRuns = source.live && pointAt(0)?.report;
   return (

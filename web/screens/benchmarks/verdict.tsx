@@ -1,7 +1,7 @@
 // A value's verdict and change, coloured by what they mean rather than by their sign.
 import { Badge } from "../../components/layout";
 import type { Tone } from "../../components/states";
-import { formatPercent, formatSigned, UNKNOWN } from "../../lib/format";
+import { formatPercent, formatSigned } from "../../lib/format";
 import type { Judged, Status, Verdict } from "./documents";
 
 const TONES: Partial<Record<Verdict | Status, Tone>> = {
@@ -23,7 +23,7 @@ export function VerdictBadge({ of: { status, verdict, stale } }: { of: Judged })
   const outcome = status === "ok" ? verdict : status;
   return (
     <>
-      {outcome ? <Badge tone={TONES[outcome]}>{outcome}</Badge> : <span class="muted">{UNKNOWN}</span>}
+      {outcome ? <Badge tone={TONES[outcome]}>{outcome}</Badge> : <span class="muted">no baseline</span>}
       {stale && <span class="muted"> stale</span>}
     </>
   );

@@ -24,7 +24,7 @@ static void name_from_path(const result_file *file, json_t *c)
 {
     static GRegex *layout;
     g_autoptr(GMatchInfo) match = NULL;
-    if (!g_regex_match(regex_once(&layout, "([^/]+)/([^/]+)/[^/]+/performance/run_\\d+/"),
+    if (!g_regex_match(regex_once(&layout, "(?:([^/]+)/)?([^/]+)/[^/]+/performance/run_\\d+/"),
                        input_name(file->in), 0, &match)) {
         case_set(c, "path", file->path);
         return;
