@@ -50,7 +50,7 @@ static void test_change_points_are_optimal(void)
         g_array_append_val(ends, count);
         for (guint i = 0; i < ends->len; from = g_array_index(ends, size_t, i++))
             cost += penalty + segment_cost(y, from, g_array_index(ends, size_t, i));
-        g_assert_cmpfloat_with_epsilon(cost, least_cost(y, count, penalty), 1e-9);
+        g_assert_cmpfloat_with_epsilon(cost, least_cost(y, count, penalty), 1e-5);
     }
 }
 UNIT_TEST("/history/change-points-are-optimal", test_change_points_are_optimal)

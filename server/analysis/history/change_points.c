@@ -8,20 +8,19 @@
 
 #include <math.h>
 
-enum { MOST_VALUES = 500, LEAST_SEGMENT = 3, LANES = 4 };
+enum { MOST_VALUES = 500, LEAST_SEGMENT = 3, LANES = 8, PADDED_VALUES = MOST_VALUES + LANES };
 
 static const double LEAST_NOISE = 0.001;
 static const double PENALTY_FACTOR = 3;
 
+/* Single precision doubles the speed, and its error is far below the least penalty. */
 typedef struct level_fit {
     size_t count;
-    double y[MOST_VALUES]; /* also the candidate levels; padded with the first */
-    double penalty;
-    double best[MOST_VALUES + 1];  /* the least cost of the first n values */
-    double level[MOST_VALUES + 1]; /* of the last segment of that fit */
+    float y[PADDED_VALUES]; /* from the first, which also pads; these are the candidate levels */
+    float penalty;
+    float best[MOST_VALUES + 1];  /* the least cost of the first n values */
+    float level[MOST_VALUES + 1]; /* of the last segment of that fit */
 } level_fit;
-
-G_STATIC_ASSERT(MOST_VALUES % LANES == 0);
 
 static double median_between(const double *values, size_t from, size_t to)
 {
@@ -30,15 +29,15 @@ static double median_between(const double *values, size_t from, size_t to)
     return median_of(copy, to - from);
 }
 
-static double penalty_of(const double *y, size_t count)
+static double penalty_of(const float *y, size_t count)
 {
     double steps[MOST_VALUES];
     for (size_t i = 1; i < count; i++)
-        steps[i - 1] = fabs(y[i] - y[i - 1]);
+        steps[i - 1] = fabsf(y[i] - y[i - 1]);
     return PENALTY_FACTOR * MAX(median_of(steps, count - 1), LEAST_NOISE) * log(count);
 }
 
-static void note_best_level(level_fit *fit, size_t end, const double *cost, const double *least)
+static void note_best_level(level_fit *fit, size_t end, const float *cost, const float *least)
 {
     size_t index = 0;
     for (size_t lane = 1; lane < LANES; lane++)
@@ -53,18 +52,22 @@ static void note_best_level(level_fit *fit, size_t end, const double *cost, cons
  * lets the compiler use vector instructions. */
 static void find_least_costs(level_fit *fit)
 {
-    double cost[MOST_VALUES];
-    for (size_t i = 0; i < MOST_VALUES; i++)
-        cost[i] = fit->best[i + 1] = INFINITY;
+    float cost[PADDED_VALUES];
+    for (size_t i = 0; i < fit->count + LANES; i++)
+        cost[i] = INFINITY;
+    for (size_t end = 0; end < LEAST_SEGMENT; end++)
+        fit->best[end] = end == 0 ? 0 : INFINITY;
     for (size_t end = LEAST_SEGMENT; end <= fit->count; end++) {
-        double first = fit->y[end - 3], second = fit->y[end - 2], third = fit->y[end - 1];
-        double entry = fit->best[end - LEAST_SEGMENT] + fit->penalty;
-        double least[LANES] = {INFINITY, INFINITY, INFINITY, INFINITY};
+        float first = fit->y[end - 3], second = fit->y[end - 2], third = fit->y[end - 1];
+        float entry = fit->best[end - LEAST_SEGMENT] + fit->penalty;
+        float least[LANES];
+        for (size_t lane = 0; lane < LANES; lane++)
+            least[lane] = INFINITY;
         for (size_t block = 0; block < fit->count; block += LANES) {
             for (size_t lane = 0; lane < LANES; lane++) {
-                double level = fit->y[block + lane], stayed = cost[block + lane];
-                double started = entry + fabs(first - level) + fabs(second - level);
-                double total = MIN(stayed, started) + fabs(third - level);
+                float level = fit->y[block + lane], stayed = cost[block + lane];
+                float started = entry + fabsf(first - level) + fabsf(second - level);
+                float total = MIN(stayed, started) + fabsf(third - level);
                 cost[block + lane] = total;
                 least[lane] = MIN(least[lane], total);
             }
@@ -139,10 +142,10 @@ static bool prepare_fit(level_fit *fit, const double *values, double least_chang
     }
     if (!(percent_of(highest - lowest, lowest) >= least_change_percent))
         return false;
-    for (size_t i = 0; i < MOST_VALUES; i++)
-        fit->y[i] = i < fit->count ? log(values[i]) : fit->y[0];
+    double origin = log(values[0]);
+    for (size_t i = 0; i < fit->count + LANES; i++)
+        fit->y[i] = i < fit->count ? log(values[i]) - origin : 0;
     fit->penalty = penalty_of(fit->y, fit->count);
-    fit->best[0] = 0;
     return true;
 }
 

@@ -229,6 +229,7 @@ static void describe_results(const report *r, overview *out)
     bool has_history = false;
     for (guint i = 0; i < standings->len; i++)
         has_history |= standing_at(standings, i)->series->points->len > 1;
+    json_object_set_new(out->summary, "has_history", json_boolean(has_history));
     json_array_append_new(out->lead_tables, json_string(has_history ? "benchmarks" : "measurements"));
     if (has_gpus(r))
         json_array_append_new(out->lead_tables, json_string("gpus"));

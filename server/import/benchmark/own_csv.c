@@ -197,6 +197,8 @@ static bool read_own_csv(result_file *file, GError **err)
     for (size_t row = 0; row < sheet_row_count(s); row++) {
         if (row_fits_header(file, s, row) && !read_row(&own, row, err))
             return false;
+        if (!result_has_room(file, MAX(g_hash_table_size(cases), g_hash_table_size(metrics)), err))
+            return false;
     }
     g_hash_table_foreach(metrics, settle_value, NULL);
     return true;

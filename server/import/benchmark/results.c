@@ -3,7 +3,14 @@
 
 #include "perfdeck/base/units.h"
 
-static const char state_key[] = "benchmark-files";
+static const char state_key[] = "benchmark-files", count_key[] = "benchmark-measurements";
+
+bool result_has_room(const result_file *file, size_t count, GError **err)
+{
+    return file->earlier + count <= MOST_MEASUREMENTS ||
+           fail(err, ERROR_LIMIT, "a report holds at most %s measurements; split the results into several",
+                format_count(MOST_MEASUREMENTS).text);
+}
 
 json_t *result_add(result_file *file, json_t *c)
 {
@@ -48,6 +55,8 @@ bool result_read_objects(result_file *file, object_reader read, GError **err)
     for (size_t i = 0; i < json_array_size(objects); i++) {
         if (json_is_object(json_array_get(objects, i)))
             read(file, json_array_get(objects, i));
+        if (!result_has_room(file, json_array_size(json_object_get(file->entry, "cases")), err))
+            return false;
     }
     return objects != NULL;
 }
@@ -112,20 +121,24 @@ static void name_host_after_folder(const result_file *file, json_t *c)
     case_set(c, "host", host);
 }
 
+/* Returns the number of measurements, in which a case without figures counts as one. */
 static size_t settle_cases(result_file *file)
 {
     json_t *cases = json_object_get(file->entry, "cases"), *kept = json_array();
     bool needs_headline = !json_object_get(file->entry, "overall");
+    size_t count = 0;
     for (size_t i = 0; i < json_array_size(cases); i++) {
         json_t *c = json_array_get(cases, i);
         name_host_after_folder(file, c);
-        if (settle_case(c, needs_headline))
+        if (settle_case(c, needs_headline)) {
             json_array_append(kept, c);
-        else
+            count += MAX(json_array_size(json_object_get(c, "metrics")), 1);
+        } else {
             result_drop(file, "\"%s\" has no finite figure", json_get_text(c, "name"));
+        }
     }
     json_object_set_new(file->entry, "cases", kept);
-    return json_array_size(kept);
+    return count;
 }
 
 static void result_file_clear(result_file *file)
@@ -161,14 +174,19 @@ bool import_results(input_file *in, import_job *job, GError **err)
         .entry = json_pack("{s:o, s:s, s:[]}", "file", json_text(input_name(in)), "suite",
                            format->importer.name, "cases"),
         .path = lasting_path(input_name(in)),
+        .earlier = GPOINTER_TO_SIZE(import_job_state(job, count_key)),
     };
     if (!format->read(&file, err))
         return false;
-    if (settle_cases(&file) == 0)
+    size_t count = settle_cases(&file);
+    if (count == 0)
         return fail(err, ERROR_INPUT, "no usable case in this %s: %s%s%s", format->importer.title,
                     file.dropped ? file.first_drop : "", file.dropped ? "; " : "",
                     file.dropped ? "run the benchmark again or save all of its output"
                                  : format->when_empty);
+    if (!result_has_room(&file, count, err))
+        return false;
+    import_job_set_state(job, count_key, GSIZE_TO_POINTER(file.earlier + count), NULL);
     keep_file(job, &file);
     return true;
 }

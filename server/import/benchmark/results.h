@@ -13,6 +13,7 @@ typedef struct result_file {
     text contents;    /* without colour codes */
     json_t *entry;    /* the model's file */
     char *path;       /* lasting_path() of its name */
+    size_t earlier;   /* measurements in the report's other files */
     int64_t dropped;  /* parts that gave no case */
     char *first_drop; /* why the first of them did not */
 } result_file;
@@ -26,6 +27,12 @@ typedef struct result_format {
 /* The importer of a result_format. */
 #define RESULT_IMPORTER(name, title, sniff) {name, title, "benchmark", false, sniff, import_results}
 bool import_results(input_file *in, import_job *job, GError **err);
+
+/* Each measurement becomes a row of the catalogue, which other uploads wait for. */
+#define MOST_MEASUREMENTS 250000
+
+/* False, with ERROR_LIMIT, if `count` more would take the report past that. */
+bool result_has_room(const result_file *file, size_t count, GError **err);
 
 /* Takes `c`, and returns it borrowed. It may be changed until the file is read. */
 json_t *result_add(result_file *file, json_t *c);

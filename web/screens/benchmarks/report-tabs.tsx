@@ -35,10 +35,10 @@ function Measurements({ report }: TabProps) {
 }
 
 function Tables(props: TabProps) {
-  const { id, tables, lead_tables } = props.report;
+  const { id, tables, summary } = props.report;
   return (
     <>
-      {lead_tables.includes("benchmarks") && (
+      {summary.has_history === true && (
         <Panel title="Latest values" about="against this report's earlier runs">
           <LatestValues path={tablePath(id, "benchmarks")} more={["message", "file"]} height={TABLE_ROWS} />
         </Panel>
