@@ -33,6 +33,15 @@ test("runs are ordered by their own time, and a step is a change point that link
   assert.deepEqual([older.value, older.baseline_runs, older.verdict], [2000, 6, "unchanged"]);
 });
 
+test("a step that has become the baseline stays in view", async () => {
+  for (let night = 1; night <= 11; night++) {
+    await uploadServe({ project: "settled" }, { date: day(night), slower: night > 6 ? 1.25 : 1 });
+  }
+  const { headline, rows } = await server.get("/api/benchmarks", { project: "settled", metric: "median_ttft_ms" });
+  assert.deepEqual([rows[0].verdict, rows[0].baseline, rows[0].step_percent], ["unchanged", 62.5, 25]);
+  assert.match(headline, /stepped by \+25.0% 4 runs ago/);
+});
+
 test("a time given at upload outranks the file's own", async () => {
   await uploadServe({ project: "given", time: "2026-06-01T00:00:00Z" }, { date: day(1), slower: 2 });
   await uploadServe({ project: "given" }, { date: day(2) });

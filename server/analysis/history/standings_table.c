@@ -109,25 +109,43 @@ static json_t *count_outcomes(const GArray *standings)
     return counts;
 }
 
-/* "2 regressed, 9 unchanged. The worst is ..."; the counts are in order of urgency. */
+static void append_most_urgent(GString *headline, const standing *first)
+{
+    if (first->judged.verdict > VERDICT_UNCHANGED || first->point->status != CASE_OK) {
+        bool is_worst = first->judged.verdict == VERDICT_REGRESSED;
+        append_standing(g_string_append(headline, is_worst ? " The worst is " : " "), first);
+        g_string_append_c(headline, '.');
+    } else if (has_settled_worse(first)) {
+        g_string_append_printf(headline, " %s: %s stepped by %s %u runs ago and has stayed there.",
+                               first->series->owner->label, first->series->metric,
+                               format_signed_percent(first->judged.step_percent).text,
+                               first->judged.used);
+    }
+}
+
 static json_t *headline_of(const GArray *standings, json_t *counts)
 {
-    g_autoptr(GString) headline = g_string_new(NULL);
+    static const char *const worth_telling[] = {"failed", "degraded", "unconfirmed", "improved"};
+    int64_t total = 0, regressed = json_integer_value(json_object_get(counts, "regressed"));
     const char *outcome;
     json_t *count;
     json_object_foreach (counts, outcome, count)
-        g_string_append_printf(headline, "%s%s %s", headline->len ? ", " : "Headline metrics: ",
-                               format_count(json_integer_value(count)).text, outcome);
-    if (headline->len == 0)
+        total += json_integer_value(count);
+    if (total == 0)
         return json_null();
-    const standing *first = standing_at(standings, 0);
-    if (first->judged.verdict > VERDICT_UNCHANGED || first->point->status != CASE_OK)
-        append_standing(g_string_append(headline, ". "), first);
-    else if (has_settled_worse(first))
-        g_string_append_printf(headline, ". %s: %s stepped by %s %u runs ago and has stayed there",
-                               first->series->owner->label, first->series->metric,
-                               format_signed_percent(first->judged.step_percent).text, first->judged.used);
-    return json_text(g_string_append_c(headline, '.')->str);
+    g_autoptr(GString) headline = g_string_new(NULL);
+    if (json_integer_value(json_object_get(counts, "new")) == total)
+        return json_text("No series has an earlier run to be judged by yet.");
+    g_string_printf(headline, "%s of %s headline metric%s regressed",
+                    regressed ? format_count(regressed).text : "None", format_count(total).text,
+                    plural_s(total));
+    for (size_t i = 0; i < G_N_ELEMENTS(worth_telling); i++) {
+        int64_t others = json_integer_value(json_object_get(counts, worth_telling[i]));
+        if (others > 0)
+            g_string_append_printf(headline, ", %s %s", format_count(others).text, worth_telling[i]);
+    }
+    append_most_urgent(g_string_append_c(headline, '.'), standing_at(standings, 0));
+    return json_text(headline->str);
 }
 
 static void add_row(table *t, const standing *s)

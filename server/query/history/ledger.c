@@ -77,6 +77,11 @@ static void replace_points(db *d, int64_t number, const json_t *files)
            " WHERE report = ?1 AND reports.number = ?1 AND reports.time_given AND NOT EXISTS"
            " (SELECT 1 FROM series_points WHERE report = ?1 GROUP BY series HAVING count(*) > 1)",
            cell_int(number));
+    /* Copying a watched folder changes its files' times, so results are listed by their own. */
+    DB_RUN(d,
+           "UPDATE reports SET created_ms = (SELECT max(time_ms) FROM series_points WHERE report = ?1)"
+           " WHERE number = ?1 AND folder IS NOT NULL AND kinds = json_array('benchmark')",
+           cell_int(number));
     DB_RUN(d,
            "INSERT OR IGNORE INTO alerts (report, run_ms)"
            " SELECT report, max(time_ms) FROM series_points WHERE report = ? GROUP BY report",

@@ -152,7 +152,8 @@ static void add_baseline(json_t *document, library *lib, const run_gate *gate)
     json_object_set_new(document, "baseline",
                         json_pack("{s:s, s:s, s:o}", "basis", mark ? mark : "recent", "report",
                                   base_id, "runs", baseline_runs_to_json(lead)));
-    if (gate->decision.verdict != GATE_PASS && strcmp(base_id, gate->id) != 0)
+    bool has_moved = gate->decision.verdict != GATE_PASS && lead->judged.verdict > VERDICT_UNCHANGED;
+    if (has_moved && strcmp(base_id, gate->id) != 0)
         json_object_set_new(document, "comparison", explanation(lib, gate, base_id));
 }
 

@@ -76,15 +76,16 @@ export function GatePanel({ report: { id } }: { report: ReportDocument }) {
   const canWrite = useCanWrite();
   if (error) return <Problem error={error} />;
   if (!gate || gate.metrics.length === 0) return null;
+  const isRegression = gate.verdict === "regression";
   const isAlone = gate.baseline === null && gate.mark === null && gate.metrics[0].status === "ok";
   return (
     <section class={`gate gate-${gate.verdict}`} aria-label="Gate">
       <Badge tone={TONES[gate.verdict]}>{isAlone ? "first run" : gate.verdict}</Badge>
       <div class="gate-story">
-        <p class={isAlone ? "muted" : undefined}>
+        <p class={isRegression ? undefined : "muted clip"} title={gate.headline}>
           {isAlone ? "No earlier run of the same project, branch and hardware to judge it by." : gate.headline}
         </p>
-        {gate.comparison?.causes.length ? <p class="muted">{gate.comparison.headline}</p> : null}
+        {isRegression && gate.comparison?.causes.length ? <p class="muted">{gate.comparison.headline}</p> : null}
         {gate.note && <p class="muted">Note: {gate.note}</p>}
       </div>
       <div class="row">

@@ -35,7 +35,7 @@ export function HistoryGrid({ list, hrefOf }: GridProps) {
             </>
           }
         >
-          <p class="muted small clip">{[series.case, scopeOf(series)].filter(Boolean).join(" · ")}</p>
+          <p class="chart-caption muted small clip">{[series.case, scopeOf(series)].filter(Boolean).join(" · ")}</p>
           <HistoryChart series={series} />
         </Panel>
       ))}

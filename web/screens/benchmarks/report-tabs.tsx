@@ -21,11 +21,13 @@ interface ReportCharts extends ChartList {
 }
 
 function Measurements({ report }: TabProps) {
+  const status = report.summary.ok_cases === report.summary.case_count ? [] : ["status"];
+  const file = report.files.length > 1 ? ["file"] : [];
   return (
     <Panel title="Measurements">
       <Table<{ status: Status }>
         path={tablePath(report.id, "measurements")}
-        columns={["case", "status", "metric", "value", "unit", "spread", "better", "message", "file"]}
+        columns={["case", ...status, "metric", "value", "unit", "spread", "better", "message", ...file]}
         widths={{ status: 100 }}
         cells={{ status: (row) => <StatusBadge status={row.status} /> }}
         height={TABLE_ROWS}

@@ -38,7 +38,7 @@ function ResultChart({ chart }: { chart: ChartDocument }) {
   const linksToRuns = source.live && pointAt(0)?.report;
   return (
     <Panel title={titleOf(chart)}>
-      <p class="muted small clip">{`${chart.title} · ${chart.subtitle}`}</p>
+      <p class="chart-caption muted small clip">{`${chart.title} · ${chart.subtitle}`}</p>
       <Chart
         label={titleOf(chart)}
         x={x}
