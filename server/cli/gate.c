@@ -5,7 +5,10 @@
 #include "perfdeck/cli/command.h"
 #include "perfdeck/query/http_client.h"
 
-enum { TIMEOUT_S = 300, STATUS_OK = 200 };
+enum {
+    TIMEOUT_S = 300,
+    STATUS_OK = 200
+};
 
 static const char default_server[] = "http://127.0.0.1:7070";
 
@@ -54,7 +57,8 @@ static json_t *ask(const char *method, const char *url, const char *body, const 
         return NULL;
     }
     g_autoptr(json_t) document = json_loadb(reply->str, reply->len, 0, NULL);
-    if (status == STATUS_OK && json_get_text(document, "verdict") && json_get_text(document, "headline"))
+    if (status == STATUS_OK && json_get_text(document, "verdict") &&
+        json_get_text(document, "headline"))
         return g_steal_pointer(&document);
     const char *message = json_get_text(json_object_get(document, "error"), "message");
     fail(err, ERROR_USAGE, "the server answered %ld: %s", status,
@@ -74,7 +78,8 @@ static bool apply_mark(const char *address, const params *options, GError **err)
     g_autoptr(GString) body = g_string_new(NULL);
     json_append(body, members, JSON_COMPACT);
     g_autofree char *url = g_strconcat(address, "/mark", NULL);
-    g_autoptr(json_t) reply = ask(removes ? "DELETE" : "PUT", url, removes ? NULL : body->str, options, err);
+    g_autoptr(json_t) reply =
+        ask(removes ? "DELETE" : "PUT", url, removes ? NULL : body->str, options, err);
     return reply != NULL;
 }
 
@@ -144,7 +149,8 @@ const command gate_command = {
     .name = "gate",
     .usage = "REPORT [--server URL] [--mark MARK] [--note TEXT]",
     .summary = "Judge a stored run against its baseline: exit 0 pass, 1 regression, 3 inconclusive",
-    .examples = "perfdeck gate \"$(curl -fsST run.json 'localhost:7070/upload/?project=llama' | jq -r .url)\"\n"
+    .examples = "perfdeck gate \"$(curl -fsST run.json 'localhost:7070/upload/?project=llama' | jq "
+                "-r .url)\"\n"
                 "perfdeck gate 4f2a9c01d3b7e655 --mark expected --note 'new attention backend'\n",
     .parameters = parameters,
     .more_parameters = add_rule_parameters,

@@ -3,13 +3,16 @@
 
 #include "perfdeck/base/regex.h"
 
-enum { MOST_MESSAGES = 20, LONGEST_TEXT_BYTES = 2000 };
+enum {
+    MOST_MESSAGES = 20,
+    LONGEST_TEXT_BYTES = 2000
+};
 
 const model_type measurements_model_type = JSON_MODEL_TYPE("measurements");
 
 static const char *const status_names[] = {"ok", "degraded", "failed", "skipped"};
 
-#define SECRET_NAME \
+#define SECRET_NAME                                                                                \
     "api[-_]?key|secret|passw(?:or)?d|credentials?|authorization|(?:hf|auth|access|api)[-_]token"
 
 const char *case_status_name(case_status status)
@@ -49,7 +52,8 @@ static json_t *text_without_secrets(const char *value)
 {
     static GRegex *regex;
     static const char pattern[] =
-        "(?:(?:" SECRET_NAME ")[\"']?(?:=|: *)(?:bearer +)?|--(?:token|" SECRET_NAME ")[ =]|bearer +"
+        "(?:(?:" SECRET_NAME ")[\"']?(?:=|: *)(?:bearer +)?|--(?:token|" SECRET_NAME
+        ")[ =]|bearer +"
         "|://[^/\\s:@]+:(?=[^/\\s@]+@))[\"']?\\K[^\\s\"'@&]+";
     g_autofree char *bounded = text_to_utf8((text){value, strnlen(value, LONGEST_TEXT_BYTES)});
     if (!strpbrk(bounded, "=: "))
@@ -151,10 +155,9 @@ char *case_message(const json_t *c)
 json_t *case_add_metric(json_t *c, const char *name, const char *unit, direction better,
                         double value)
 {
-    json_t *metric =
-        json_pack("{s:o, s:o*, s:s*, s:o}", "name", json_text(name), "unit",
-                  unit && *unit ? json_text(unit) : NULL, "better", direction_name(better), "value",
-                  json_real_or_null(value));
+    json_t *metric = json_pack("{s:o, s:o*, s:s*, s:o}", "name", json_text(name), "unit",
+                               unit && *unit ? json_text(unit) : NULL, "better",
+                               direction_name(better), "value", json_real_or_null(value));
     json_array_append_new(json_object_get(c, "metrics"), metric);
     return metric;
 }

@@ -3,7 +3,9 @@
 
 #include <curl/curl.h>
 
-enum { LONGEST_REPLY_BYTES = 16 * 1024 * 1024 };
+enum {
+    LONGEST_REPLY_BYTES = 16 * 1024 * 1024
+};
 
 bool is_http_url(const char *url)
 {

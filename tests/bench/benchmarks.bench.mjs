@@ -17,7 +17,8 @@ function nightRows(night, random) {
     case: `case-${series % 5}`,
     batch: 2 ** (Math.floor(series / 5) % 5),
     metric: `metric-${Math.floor(series / 25)}`,
-    value: (10 + series) * (night > 700 + series && series % 3 === 0 ? 1.1 : 1) * (1 + 0.07 * random()),
+    value:
+      (10 + series) * (night > 700 + series && series % 3 === 0 ? 1.1 : 1) * (1 + 0.07 * random()),
     unit: "ms",
   }));
 }
@@ -47,8 +48,16 @@ async function measureRoutes(bench, projects) {
     const routes = ["benchmarks", "benchmarks/series", "benchmarks/charts", "reports/ID/gate"];
     for (const route of routes) {
       const path = `/api/${route.replace("ID", newest)}`;
-      const value = await bench.time(() => server.get(path, route.endsWith("gate") ? { always_ok: 1 } : {}));
-      bench.row({ what: `1,000 reports, 100,000 measurements: /api/${route}`, value, unit: "ms", goal: GOAL_MS, note });
+      const value = await bench.time(() =>
+        server.get(path, route.endsWith("gate") ? { always_ok: 1 } : {}),
+      );
+      bench.row({
+        what: `1,000 reports, 100,000 measurements: /api/${route}`,
+        value,
+        unit: "ms",
+        goal: GOAL_MS,
+        note,
+      });
     }
   } finally {
     await server.stop();

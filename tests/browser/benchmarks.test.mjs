@@ -16,9 +16,16 @@ await server.indexed();
 await server.upload({ name: "odd.json", content: vllmServe({ model_id: MARKUP, failed: 2 }) });
 
 async function checkScreen(page) {
-  assert.match(await page.locator(".headline").textContent(), /^2 of \d+ headline metrics regressed/);
+  assert.match(
+    await page.locator(".headline").textContent(),
+    /^2 of \d+ headline metrics regressed/,
+  );
   const latest = tableOf(page, "benchmarks");
-  assert.deepEqual((await columnText(latest, "Verdict")).slice(0, 3), ["regressed", "regressed", "degraded"]);
+  assert.deepEqual((await columnText(latest, "Verdict")).slice(0, 3), [
+    "regressed",
+    "regressed",
+    "degraded",
+  ]);
   assert.ok((await columnText(latest, "Case"))[2].startsWith(MARKUP));
   await page.getByRole("img", { name: "output_throughput by rate" }).locator("canvas").waitFor();
   await page.getByRole("img", { name: "median_tpot_ms against throughput" }).waitFor();
@@ -31,7 +38,10 @@ test("the demo shows a regression and a sweep, and a history's point leads to it
     await checkScreen(page);
     const chart = page.getByRole("img", { name: "History of median_tpot_ms" });
     await chart.press("ArrowRight");
-    await page.getByText(/serve-2026-11-01.json/).last().waitFor();
+    await page
+      .getByText(/serve-2026-11-01.json/)
+      .first()
+      .waitFor();
     await chart.press("Enter");
     await page.getByRole("heading", { name: /serve-2026-11-01.json/ }).waitFor();
   }));

@@ -8,8 +8,13 @@ const pathOf = (...parts) => corpus("benchmarks", ...parts);
 const expectedText = (name) => readFileSync(pathOf("expected", name), "utf8");
 
 function expectedRows(name) {
-  const [header, ...rows] = expectedText(name).split("\n").filter(Boolean).map((line) => line.split("\t"));
-  return rows.map((cells) => Object.fromEntries(header.map((key, index) => [key, cells[index] || null])));
+  const [header, ...rows] = expectedText(name)
+    .split("\n")
+    .filter(Boolean)
+    .map((line) => line.split("\t"));
+  return rows.map((cells) =>
+    Object.fromEntries(header.map((key, index) => [key, cells[index] || null])),
+  );
 }
 
 const isClose = (value, wanted) => Math.abs(value - wanted) <= 1e-12 * Math.abs(wanted);
@@ -35,23 +40,27 @@ function savedOtherwise(file) {
   return scratchFile("saved", logged.replace(/\r?\n/g, "\r\n"));
 }
 
-test("every file gives its expected cases and values, also when saved otherwise", needsCorpus, () => {
-  const values = expectedRows("values.tsv");
-  for (const { file, format, cases, ...counts } of expectedRows("files.tsv")) {
-    if (cases === "0") {
-      assert.match(refusal(pathOf(file)), /no usable case in this .*: \w+/, file);
-      continue;
+test(
+  "every file gives its expected cases and values, also when saved otherwise",
+  needsCorpus,
+  () => {
+    const values = expectedRows("values.tsv");
+    for (const { file, format, cases, ...counts } of expectedRows("files.tsv")) {
+      if (cases === "0") {
+        assert.match(refusal(pathOf(file)), /no usable case in this .*: \w+/, file);
+        continue;
+      }
+      const { files, summary, warnings } = analyze(pathOf(file));
+      assert.deepEqual([files[0].format, summary.case_count, warnings], [format, +cases, []], file);
+      for (const [status, count] of Object.entries(counts)) {
+        assert.equal(summary[`${status}_cases`], +count, `${file}: ${status}`);
+      }
+      const wanted = values.filter((row) => row.file === file);
+      checkValues(tableRows(pathOf(file), "measurements"), wanted);
+      checkValues(tableRows(savedOtherwise(file), "measurements"), wanted);
     }
-    const { files, summary, warnings } = analyze(pathOf(file));
-    assert.deepEqual([files[0].format, summary.case_count, warnings], [format, +cases, []], file);
-    for (const [status, count] of Object.entries(counts)) {
-      assert.equal(summary[`${status}_cases`], +count, `${file}: ${status}`);
-    }
-    const wanted = values.filter((row) => row.file === file);
-    checkValues(tableRows(pathOf(file), "measurements"), wanted);
-    checkValues(tableRows(savedOtherwise(file), "measurements"), wanted);
-  }
-});
+  },
+);
 
 function checkComponent(folder, rows, name, wanted) {
   const own = rows.filter((row) => row.case === name);
@@ -64,7 +73,11 @@ function checkComponent(folder, rows, name, wanted) {
   );
   if (wanted.gpus) {
     const gpus = tableRows(pathOf("rusty-stack", folder), "gpus");
-    assert.deepEqual(gpus.map(({ model, integrated }) => ({ model, integrated })), wanted.gpus, where);
+    assert.deepEqual(
+      gpus.map(({ model, integrated }) => ({ model, integrated })),
+      wanted.gpus,
+      where,
+    );
     return;
   }
   const rounded = (value) => (value === null ? null : Number(value.toFixed(2)));
@@ -76,7 +89,9 @@ function checkComponent(folder, rows, name, wanted) {
 }
 
 test("every Rusty-Stack folder gives the required results", needsCorpus, () => {
-  for (const [folder, { required }] of Object.entries(JSON.parse(expectedText("rusty-stack.json")))) {
+  for (const [folder, { required }] of Object.entries(
+    JSON.parse(expectedText("rusty-stack.json")),
+  )) {
     const path = pathOf("rusty-stack", folder);
     if (required.runs === 0) {
       assert.match(refusal(path), /no usable case.*cut short/);
@@ -84,7 +99,10 @@ test("every Rusty-Stack folder gives the required results", needsCorpus, () => {
     }
     assert.equal(analyze(path).summary.run_count, required.runs, folder);
     const rows = tableRows(path, "benchmarks");
-    assert.deepEqual(new Set(rows.map((row) => row.case)), new Set(Object.keys(required.components)));
+    assert.deepEqual(
+      new Set(rows.map((row) => row.case)),
+      new Set(Object.keys(required.components)),
+    );
     for (const [name, wanted] of Object.entries(required.components)) {
       checkComponent(folder, rows, name, wanted);
     }
@@ -95,5 +113,8 @@ test("a year of real values has its expected change points", needsCorpus, () => 
   const expected = JSON.parse(expectedText("history.json"));
   const [series] = analyze(pathOf(expected.file), { view: "benchmark-charts" }).series;
   assert.deepEqual(series.change_points, expected.change_points);
-  assert.deepEqual(series.levels.map((level) => level.median), expected.segment_medians);
+  assert.deepEqual(
+    series.levels.map((level) => level.median),
+    expected.segment_medians,
+  );
 });

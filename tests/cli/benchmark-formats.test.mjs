@@ -4,12 +4,21 @@ import { readFileSync } from "node:fs";
 import { extname } from "node:path";
 import { test } from "node:test";
 import { ownCsv, rustyPayload, vllmServe } from "../support/benchmark-results.mjs";
-import { analyze, output, refusal, scratch, scratchFile, tableRows, testData } from "../support/cli.mjs";
+import {
+  analyze,
+  output,
+  refusal,
+  scratch,
+  scratchFile,
+  tableRows,
+  testData,
+} from "../support/cli.mjs";
 
 const sample = (name) => testData("benchmarks", name);
 const rowsOf = (path) => tableRows(path, "measurements");
 const rowsOfText = (contents, name = "result") => rowsOf(scratchFile(name, contents));
-const figures = (rows) => rows.map((row) => [row.case, row.status, row.metric, row.value, row.unit]);
+const figures = (rows) =>
+  rows.map((row) => [row.case, row.status, row.metric, row.value, row.unit]);
 const chartsOf = (path) => analyze(path, { view: "benchmark-charts" }).charts;
 
 /** By file: its format, then rows that it must give. */
@@ -34,7 +43,10 @@ const EXPECTED = {
     "trtllm-bench",
     ["acme/tiny-8b isl=128 osl=64", "ok", "system_output_throughput_tok_s", 3200, "tok/s"],
   ],
-  "aiperf.json": ["aiperf", ["acme/tiny-8b concurrency=12", "ok", "request_latency.p99", 990, "ms"]],
+  "aiperf.json": [
+    "aiperf",
+    ["acme/tiny-8b concurrency=12", "ok", "request_latency.p99", 990, "ms"],
+  ],
   "genai-perf.json": [
     "aiperf",
     ["acme/tiny-8b concurrency=4", "ok", "request_throughput.avg", 6.5, "req/s"],
@@ -55,7 +67,10 @@ const EXPECTED = {
     ["scan Device=0 N=8", "ok", "nv/cold/time/gpu/mean", 0.00025, "s"],
     ["scan Device=0 N=9", "skipped", null, null, null],
   ],
-  "pytest-benchmark.json": ["pytest-benchmark", ["t.py::test_sort[100]", "ok", "median", 0.002, "s"]],
+  "pytest-benchmark.json": [
+    "pytest-benchmark",
+    ["t.py::test_sort[100]", "ok", "median", 0.002, "s"],
+  ],
   "hyperfine.json": [
     "hyperfine",
     ["load --api-key *** -j 2", "ok", "median", 0.5, "s"],
@@ -82,7 +97,8 @@ for (const [name, [format, ...wanted]] of Object.entries(EXPECTED)) {
     const rows = rowsOfText(contents);
     assert.equal(rows[0].suite, format);
     const found = figures(rows).map(String);
-    for (const row of wanted) assert.ok(found.includes(String(row)), `${row} in\n${found.join("\n")}`);
+    for (const row of wanted)
+      assert.ok(found.includes(String(row)), `${row} in\n${found.join("\n")}`);
     assert.doesNotMatch(JSON.stringify(rows), /never-shown/);
 
     const logged = `\ufeff[10:00:00] \x1b[32mINFO\x1b[0m start {"pid": 7}\n\n${contents}\ndone\n`;
@@ -124,7 +140,10 @@ test("a cut-off line is a warning among good ones, and a reason when alone", () 
 test("nccl-tests' peak is in the summary, and wrong values degrade their size", () => {
   const { summary } = analyze(sample("nccl-tests.log"));
   assert.deepEqual([summary.peak_busbw, summary.avg_bus_bandwidth], [83.89, 68.04]);
-  const wrong = readFileSync(sample("nccl-tests.log"), "utf8").replace("80.66      0", "80.66      3");
+  const wrong = readFileSync(sample("nccl-tests.log"), "utf8").replace(
+    "80.66      0",
+    "80.66      3",
+  );
   const statuses = new Map(rowsOfText(wrong).map((row) => [row.parameters.size, row.status]));
   assert.deepEqual([...statuses.values()], ["ok", "degraded"]);
 });
@@ -144,13 +163,24 @@ test("own CSV refuses what it cannot read rightly, and names the cell", () => {
   assert.match(refused("case,value\n"), /no rows under its header/);
 });
 
+test("a spreadsheet's total is no case, and no-break spaces are spaces", () => {
+  const rows = rowsOfText("case,value,unit\nmy\u00a0case,1.5,ms\nother,2,ms\nTotal,3.5,\n");
+  assert.deepEqual(
+    rows.map((row) => row.case),
+    ["my case", "other"],
+  );
+});
+
 test("a sweep is charted on its parameter, and latency against throughput", () => {
   const charts = chartsOf(sample("sglang.jsonl"));
   const pointsOf = (kind, metric) => {
     const chart = charts.find((one) => one.kind === kind && one.y_label === metric);
     return [chart.x_label, chart.lines.map((line) => line.points.flatMap(({ x, y }) => [x, y]))];
   };
-  assert.deepEqual(pointsOf("sweep", "output_throughput"), ["max_concurrency", [[4, 400, 16, 1200]]]);
+  assert.deepEqual(pointsOf("sweep", "output_throughput"), [
+    "max_concurrency",
+    [[4, 400, 16, 1200]],
+  ]);
   assert.deepEqual(pointsOf("tradeoff", "median_ttft_ms"), [
     "output_throughput (tok/s)",
     [[400, 20, 1200, 35]],
@@ -160,7 +190,10 @@ test("a sweep is charted on its parameter, and latency against throughput", () =
 test("a setting that happens to end like the axis stays on its line", () => {
   const lines = [8, 16, 32].map((request_rate) => vllmServe({ request_rate, dtype: "bf16" }));
   const [chart] = chartsOf(scratchFile("sweep.jsonl", lines.join("\n")));
-  assert.deepEqual(chart.lines[0].points.map(({ x }) => x), [8, 16, 32]);
+  assert.deepEqual(
+    chart.lines[0].points.map(({ x }) => x),
+    [8, 16, 32],
+  );
 });
 
 test("where files name no machine, folders tell series apart, but not by dates", () => {
@@ -170,7 +203,13 @@ test("where files name no machine, folders tell series apart, but not by dates",
     "tpu/2026-05-02/serve.json": vllmServe({ slower: 2 }),
   });
   const rows = tableRows(folder, "benchmarks").filter((row) => row.metric === "median_ttft_ms");
-  assert.deepEqual(rows.map((row) => [row.hardware, row.baseline]), [["in gpu", 50], ["in tpu", null]]);
+  assert.deepEqual(
+    rows.map((row) => [row.hardware, row.baseline]),
+    [
+      ["in gpu", 50],
+      ["in tpu", null],
+    ],
+  );
 });
 
 test("a history within one file is ordered by its own times", () => {
@@ -183,9 +222,16 @@ test("a history within one file is ordered by its own times", () => {
 
 test("Rusty-Stack: twins are one run, each component shows its newest, and old ones are stale", () => {
   const vllm = (rate) => rustyPayload("vllm", { model: "m", throughput_tokens_per_sec: rate });
-  const memory = rustyPayload("memory-bandwidth", { hbm_peak_gb_s: 800, hbm_samples_gbps: [500, 600, 700, 800] });
+  const memory = rustyPayload("memory-bandwidth", {
+    hbm_peak_gb_s: 800,
+    hbm_samples_gbps: [500, 600, 700, 800],
+  });
   const gpus = rustyPayload("gpu-info", { gpus: [{ gpu_model: "Radeon X", gcn_arch: "gfx1151" }] });
-  const unavailable = { model: "vLLM (Unavailable)", throughput_tokens_per_sec: 0, reason: "no module" };
+  const unavailable = {
+    model: "vLLM (Unavailable)",
+    throughput_tokens_per_sec: 0,
+    reason: "no module",
+  };
   const folder = scratch({
     "full_benchmarks_20260501_100000.log": `[x] INFO\n${gpus}\n${memory}\n${vllm(200)}\n[x] OK\n`,
     "vllm_benchmarks_20260501_101000.json": rustyPayload("vllm", unavailable),
@@ -202,7 +248,10 @@ test("Rusty-Stack: twins are one run, each component shows its newest, and old o
     ],
   );
   assert.equal(tableRows(folder, "gpus")[0].integrated, true);
-  assert.deepEqual(chartsOf(folder)[0].lines[0].points.map(({ x }) => x), [64, 128, 256, 512]);
+  assert.deepEqual(
+    chartsOf(folder)[0].lines[0].points.map(({ x }) => x),
+    [64, 128, 256, 512],
+  );
 });
 
 test("two results compare metric by metric, and a degraded side is inconclusive", () => {

@@ -9,7 +9,8 @@ const server = await startServer();
 after(() => server.stop());
 
 const day = (number) => `202605${String(number).padStart(2, "0")}-020000`;
-const uploadServe = (query, changes) => server.upload({ name: "serve.json", content: vllmServe(changes) }, query);
+const uploadServe = (query, changes) =>
+  server.upload({ name: "serve.json", content: vllmServe(changes) }, query);
 const latest = async (query) => (await server.get("/api/benchmarks", query)).rows;
 const throughput = (project, more) => latest({ project, metric: "output_throughput", ...more });
 
@@ -37,22 +38,40 @@ test("a step that has become the baseline stays in view", async () => {
   for (let night = 1; night <= 11; night++) {
     await uploadServe({ project: "settled" }, { date: day(night), slower: night > 6 ? 1.25 : 1 });
   }
-  const { headline, rows } = await server.get("/api/benchmarks", { project: "settled", metric: "median_ttft_ms" });
-  assert.deepEqual([rows[0].verdict, rows[0].baseline, rows[0].step_percent], ["unchanged", 62.5, 25]);
+  const { headline, rows } = await server.get("/api/benchmarks", {
+    project: "settled",
+    metric: "median_ttft_ms",
+  });
+  assert.deepEqual(
+    [rows[0].verdict, rows[0].baseline, rows[0].step_percent],
+    ["unchanged", 62.5, 25],
+  );
   assert.match(headline, /stepped by \+25.0% 4 runs ago/);
 });
 
 test("a time given at upload outranks the file's own", async () => {
-  await uploadServe({ project: "given", time: "2026-06-01T00:00:00Z" }, { date: day(1), slower: 2 });
+  await uploadServe(
+    { project: "given", time: "2026-06-01T00:00:00Z" },
+    { date: day(1), slower: 2 },
+  );
   await uploadServe({ project: "given" }, { date: day(2) });
-  assert.deepEqual((await throughput("given")).map((row) => [row.value, row.baseline]), [[1000, 2000]]);
+  assert.deepEqual(
+    (await throughput("given")).map((row) => [row.value, row.baseline]),
+    [[1000, 2000]],
+  );
 });
 
 test("branches and hardware have series of their own, and relabelling moves a run", async () => {
   await uploadServe({ project: "scope", label: ["branch:main", "gpu:H100"] }, { date: day(1) });
   await uploadServe({ project: "scope", label: ["branch:main", "gpu:A100"] }, { date: day(2) });
-  const { id } = await uploadServe({ project: "scope", label: ["branch:dev", "gpu:H100"] }, { date: day(3) });
-  assert.deepEqual((await throughput("scope")).map((row) => row.baseline), [null, null, null]);
+  const { id } = await uploadServe(
+    { project: "scope", label: ["branch:dev", "gpu:H100"] },
+    { date: day(3) },
+  );
+  assert.deepEqual(
+    (await throughput("scope")).map((row) => row.baseline),
+    [null, null, null],
+  );
   const labels = { branch: "main", gpu: "H100" };
   await server.request(`/api/reports/${id}`, { method: "PATCH", json: { labels } });
   assert.deepEqual((await throughput("scope")).map((row) => row.runs).sort(), [1, 2]);
@@ -81,7 +100,8 @@ test("failed and degraded runs are shown as such, and enter no baseline", async 
     const content = ownCsv([{ case: "a", run, status, value, unit: "ms" }]);
     return server.upload({ name: "own.csv", content }, { project: "failing" });
   };
-  const state = async () => (await latest({ project: "failing" })).map((row) => [row.status, row.value, row.baseline]);
+  const state = async () =>
+    (await latest({ project: "failing" })).map((row) => [row.status, row.value, row.baseline]);
   await upload(1, "degraded", 99);
   await upload(2, "ok", 10);
   assert.deepEqual(await state(), [["ok", 10, null]]);
@@ -90,7 +110,10 @@ test("failed and degraded runs are shown as such, and enter no baseline", async 
   await upload(4, "ok", 10.2);
   assert.deepEqual(await state(), [["ok", 10.2, 10]]);
   const [{ points }] = (await server.get("/api/benchmarks/series", { project: "failing" })).series;
-  assert.deepEqual(points.map((point) => point.status), ["degraded", "ok", "failed", "ok"]);
+  assert.deepEqual(
+    points.map((point) => point.status),
+    ["degraded", "ok", "failed", "ok"],
+  );
 });
 
 test("a Rusty-Stack log and its twin are one run, even as two reports", async () => {
@@ -115,13 +138,24 @@ test("results and a trace are one report, and its step times are series", async 
   const rows = await latest({ id: report.id, suite: "trace" });
   const decode = rows.find((row) => row.case === "decode step batch=32");
   assert.equal(decode.hardware, "NVIDIA H100 80GB HBM3");
-  const { base_ns } = await server.get("/api/compare", { base: report.id, new: report.id, stage: "decode" });
-  assert.ok(Math.abs((decode.value * 1e6) / base_ns - 1) < 0.02, `${decode.value} ms, ${base_ns} ns`);
+  const { base_ns } = await server.get("/api/compare", {
+    base: report.id,
+    new: report.id,
+    stage: "decode",
+  });
+  assert.ok(
+    Math.abs((decode.value * 1e6) / base_ns - 1) < 0.02,
+    `${decode.value} ms, ${base_ns} ns`,
+  );
 });
 
 test("a sweep across reports is one chart, and deleting a report takes its point away", async () => {
   const reports = [];
-  for (const [request_rate, slower] of [[4, 4], ["inf", 1], [16, 2]]) {
+  for (const [request_rate, slower] of [
+    [4, 4],
+    ["inf", 1],
+    [16, 2],
+  ]) {
     reports.push(await uploadServe({ project: "sweep" }, { request_rate, slower }));
   }
   async function points() {
@@ -129,9 +163,16 @@ test("a sweep across reports is one chart, and deleting a report takes its point
     const chart = charts.find(({ y_label }) => y_label === "output_throughput");
     return chart.lines[0].points.map(({ x, y }) => [x, y]);
   }
-  assert.deepEqual(await points(), [[4, 500], [16, 1000], [null, 2000]]);
+  assert.deepEqual(await points(), [
+    [4, 500],
+    [16, 1000],
+    [null, 2000],
+  ]);
   await server.request(`/api/reports/${reports[1].id}`, { method: "DELETE" });
-  assert.deepEqual(await points(), [[4, 500], [16, 1000]]);
+  assert.deepEqual(await points(), [
+    [4, 500],
+    [16, 1000],
+  ]);
 });
 
 test("thresholds are settings, and a bad one is refused", async () => {

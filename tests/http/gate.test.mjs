@@ -65,13 +65,18 @@ test("a pinned run stays the baseline while later runs drift", async () => {
   await mark(pinned, { mark: "pinned" });
   assert.equal(await outcome(await night("pinned", { slower: 1.04 })), "200 pass");
   const { json } = await gateOf(await night("pinned", { slower: 1.08 }));
-  assert.deepEqual([json.verdict, json.baseline.basis, json.baseline.report], ["regression", "pinned", pinned.id]);
+  assert.deepEqual(
+    [json.verdict, json.baseline.basis, json.baseline.report],
+    ["regression", "pinned", pinned.id],
+  );
 });
 
 test("a trace's regression is explained by its kernel, and a cut trace is inconclusive", async () => {
   const trace = (options) => traceText({ steps: 8, prefillSteps: 0, ...options });
   await mark(await upload("traces", trace(), "monday.json"), { mark: "pinned" });
-  const { json } = await gateOf(await upload("traces", trace({ seed: 2, slowerKernel: 2 }), "tuesday.json"));
+  const { json } = await gateOf(
+    await upload("traces", trace({ seed: 2, slowerKernel: 2 }), "tuesday.json"),
+  );
   assert.deepEqual([json.verdict, json.metrics[0].metric], ["regression", "step_time"]);
   assert.match(json.comparison.causes[0].name, /flash_fwd/);
   const whole = trace({ seed: 3 });

@@ -28,7 +28,10 @@ async function startReceiver(t) {
 
 let uploads = 0;
 const night = (server, query, changes) =>
-  server.upload({ name: "run.json", content: vllmServe(changes) }, { label: `commit:${++uploads}`, ...query });
+  server.upload(
+    { name: "run.json", content: vllmServe(changes) },
+    { label: `commit:${++uploads}`, ...query },
+  );
 
 /** Five steady runs and a slow one. `timeOf` gives each its time. */
 async function regress(server, project, { timeOf, ...changes } = {}) {
@@ -59,10 +62,16 @@ test("thirty nights with one step give one message, which names the kernel", asy
     reports.push(await server.upload({ name: "trace.json", content }, query));
   }
   const messages = await allMessages(server, receiver);
-  assert.deepEqual(messages.map(({ perfdeck }) => perfdeck.report), [reports[17].id]);
+  assert.deepEqual(
+    messages.map(({ perfdeck }) => perfdeck.report),
+    [reports[17].id],
+  );
   const [{ text, perfdeck }] = messages;
   assert.ok(Math.abs(perfdeck.change_percent - 10) < 3, `${perfdeck.change_percent}%`);
-  assert.match(text, /^Regression in llama \(main, NVIDIA H100.*\ndecode step batch=32: step_time [\d.]+ → [\d.]+ ms/);
+  assert.match(
+    text,
+    /^Regression in llama \(main, NVIDIA H100.*\ndecode step batch=32: step_time [\d.]+ → [\d.]+ ms/,
+  );
   assert.match(text.split("\n")[2], /^• \+.*flash_fwd.* at \S+\.py:\d+/i);
   assert.ok(text.endsWith(`<${reports[17].url}>`));
 });
@@ -93,6 +102,9 @@ test("a message is sent again after a failure and after a crash, and arrives onc
   server = await startServer(options);
   await eventually(() => receiver.messages.length > 0, "the alert");
   const messages = await allMessages(server, receiver);
-  assert.deepEqual(messages.map(({ perfdeck }) => perfdeck.report), [report.id]);
+  assert.deepEqual(
+    messages.map(({ perfdeck }) => perfdeck.report),
+    [report.id],
+  );
   assert.match(messages[0].text, /&lt;!channel&gt; &amp; co/);
 });

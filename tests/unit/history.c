@@ -6,7 +6,12 @@
 
 #include <math.h>
 
-enum { NIGHTS = 30, METRICS = 3, TRIALS = 100, LEAST_RIGHT_TRIALS = 97 };
+enum {
+    NIGHTS = 30,
+    METRICS = 3,
+    TRIALS = 100,
+    LEAST_RIGHT_TRIALS = 97
+};
 
 static double gaussian(GRand *random)
 {
@@ -110,7 +115,8 @@ static history *history_until(const job *j, int tonight)
         series_point point = {history_add_run(h, &run), night, .file = "",
                               .prominence = PROMINENCE_HEADLINE};
         for (int i = 0; i < METRICS; i++) {
-            series_name name = {"suite", "case", "{}", "", "", "", .metric = metrics[i], "ms", BETTER_LOWER};
+            series_name name = {"suite", "case",      "{}", "", "", "", .metric = metrics[i],
+                                "ms",    BETTER_LOWER};
             point.value = j->values[night][i];
             history_add_point(h, history_series_for(h, point.run, &name), &point);
         }
@@ -159,7 +165,8 @@ static void test_thirty_nights(void)
         quiet += run_nights(&steady) == 0;
         right += run_nights(&stepped) == 1U << step_night;
     }
-    g_test_message("%d steady jobs were quiet, and %d steps alerted once, on their night", quiet, right);
+    g_test_message("%d steady jobs were quiet, and %d steps alerted once, on their night", quiet,
+                   right);
     g_assert_cmpint(quiet, >=, LEAST_RIGHT_TRIALS);
     g_assert_cmpint(right, >=, LEAST_RIGHT_TRIALS);
 }

@@ -27,7 +27,7 @@ typedef enum run_mark {
     RUN_MARK_COUNT,
 } run_mark;
 
-const char *run_mark_name(run_mark mark); /* NULL for RUN_UNMARKED */
+const char *run_mark_name(run_mark mark);  /* NULL for RUN_UNMARKED */
 run_mark run_mark_named(const char *name); /* RUN_UNMARKED for anything else */
 
 /* A report. Strings are NULL where not known. */
@@ -40,7 +40,7 @@ typedef struct history_run {
 } history_run;
 
 typedef struct history_case {
-    series_name name; /* less the metric; host and path are "" where a label stands in */
+    series_name name;         /* less the metric; host and path are "" where a label stands in */
     const history_run *scope; /* one of its runs, for the project, branch, hardware and subject */
     const char *label;        /* the name, with whatever tells it from its namesakes */
     const char *hardware;     /* from the labels and the files, or NULL */
@@ -62,7 +62,8 @@ typedef struct history history;
 typedef json_t *(*detail_loader)(const series_point *point, void *context);
 
 /* The history frees `context` with `release`, which may be NULL. */
-history *history_new(history_thresholds thresholds, detail_loader load, void *context, GDestroyNotify release);
+history *history_new(history_thresholds thresholds, detail_loader load, void *context,
+                     GDestroyNotify release);
 void history_free(history *h);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(history, history_free)
 
@@ -111,13 +112,13 @@ const char *series_verdict_name(series_verdict verdict); /* NULL for VERDICT_NON
 typedef struct judgement {
     series_verdict verdict;
     double baseline, change_percent; /* or NAN */
-    double worse_percent;            /* the change, positive for the worse; NAN without a direction */
-    double limit_percent;            /* the change that counts */
-    double step_percent; /* of a change point that the baseline has recently moved past; or NAN */
-    run_mark chosen_by;              /* the mark that decided the baseline, if one did */
-    bool disputed;     /* unconfirmed, and known noise or the runs' samples speak against it */
-    uint32_t from, to; /* the baseline comes from the usable points in this range */
-    uint32_t typical;  /* the one among them that is nearest to the baseline */
+    double worse_percent; /* the change, positive for the worse; NAN without a direction */
+    double limit_percent; /* the change that counts */
+    double step_percent;  /* of a change point that the baseline has recently moved past; or NAN */
+    run_mark chosen_by;   /* the mark that decided the baseline, if one did */
+    bool disputed;        /* unconfirmed, and known noise or the runs' samples speak against it */
+    uint32_t from, to;    /* the baseline comes from the usable points in this range */
+    uint32_t typical;     /* the one among them that is nearest to the baseline */
     uint32_t used, earlier; /* how many those are, and how many usable points precede the point */
 } judgement;
 
@@ -125,8 +126,8 @@ typedef struct judgement {
 judgement judge_point(const history *h, const history_series *series, size_t index);
 
 /* Judges one value against one other. The details may be NULL. */
-judgement judge_pair(history_thresholds thresholds, direction better, double base, const json_t *base_detail,
-                     double value, const json_t *detail);
+judgement judge_pair(history_thresholds thresholds, direction better, double base,
+                     const json_t *base_detail, double value, const json_t *detail);
 
 /* Whether it is worse than a baseline that somebody chose, with nothing to speak against that. */
 bool judged_worse_than_chosen(const judgement *j);

@@ -24,7 +24,8 @@ static inline const standing *standing_at(const GArray *standings, size_t index)
     return &g_array_index(standings, standing, index);
 }
 
-/* Whether a recent step for the worse has become its baseline, with nobody marking it as expected. */
+/* Whether a recent step for the worse has become its baseline, with nobody marking it as expected.
+ */
 bool has_settled_worse(const standing *s);
 
 /* The table `benchmarks`, whose document also has `headline` and `counts`. It has the

@@ -10,11 +10,12 @@
 
 typedef struct sheet sheet;
 
-/* For sniffing: whether some line of `head` has all the `required` columns. The list ends with NULL. */
+/* For sniffing: whether some line of `head` has all the `required` columns. The list ends with
+ * NULL. */
 bool sheet_has_header(text head, const char *const *required);
 
-/* Reads the rows below the first such line of UTF-8 `contents`. Blank rows and repeats of the header
- * are left out, and so are lines without a separator, such as log lines. */
+/* Reads the rows below the first such line of UTF-8 `contents`. Blank rows and repeats of the
+ * header are left out, and so are lines without a separator, such as log lines. */
 sheet *sheet_read(text contents, const char *const *required, GError **err);
 void sheet_free(sheet *s);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sheet, sheet_free)
@@ -26,15 +27,16 @@ int sheet_column(const sheet *s, const char *pattern); /* or -1 */
 size_t sheet_row_count(const sheet *s);
 int sheet_line(const sheet *s, size_t row); /* where the row starts in the file, counted from 1 */
 
-/* The row's cells, less empty ones past the header's. Not the header's count: the row is damaged, or
- * belongs to something else. */
+/* The row's cells, less empty ones past the header's. Not the header's count: the row is damaged,
+ * or belongs to something else. */
 size_t sheet_row_width(const sheet *s, size_t row);
 
 /* Without outer white space; "" for column -1 or past the row's end. Borrowed. */
 const char *sheet_text(const sheet *s, size_t row, int column);
 
-/* These read thousands separators, decimal commas and a closing "%". A cell that is empty, "-", "n/a"
- * or not finite gives NAN or UNKNOWN. "1,234" is read as the other numbers of its column, or else of
- * the file, suggest. What stays ambiguous or is no number is an ERROR_INPUT with line and column. */
+/* These read thousands separators, decimal commas and a closing "%". A cell that is empty, "-",
+ * "n/a" or not finite gives NAN or UNKNOWN. "1,234" is read as the other numbers of its column, or
+ * else of the file, suggest. What stays ambiguous or is no number is an ERROR_INPUT with line and
+ * column. */
 bool sheet_number(const sheet *s, size_t row, int column, double *value, GError **err);
 bool sheet_integer(const sheet *s, size_t row, int column, int64_t *value, GError **err);

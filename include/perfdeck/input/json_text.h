@@ -6,9 +6,9 @@
 #include "perfdeck/base/json.h"
 #include "perfdeck/input/input.h"
 
-/* The one object or array of `contents`, as a new reference. Log lines may stand above and below it;
- * if they hold JSON too, the longest document is the one. If that one is broken, the ERROR_INPUT
- * gives its line and column. */
+/* The one object or array of `contents`, as a new reference. Log lines may stand above and below
+ * it; if they hold JSON too, the longest document is the one. If that one is broken, the
+ * ERROR_INPUT gives its line and column. */
 json_t *json_text_parse(text contents, const settings *s, GError **err);
 
 /* json_text_parse() of a whole file. */

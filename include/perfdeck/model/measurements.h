@@ -8,12 +8,12 @@
  *            group                      the name less its parameters; sweeps stay within a group
  *            loose: [name]              parameters that tend to follow a sweep's axis
  *            hardware, host             the device, else the machine's name or the file's folder
- *            path                       the file's path less dates, where nothing else names the case
- *            by_project: true           a project names the case well enough, in place of the path
+ *            path                       the file's path less dates, where nothing else names the
+ * case by_project: true           a project names the case well enough, in place of the path
  *            session: true              one of several components that are recorded minutes apart}
- *   metric  {name, unit, better: "higher" | "lower", value: a number or null, headline: true, spread,
- *            note, samples: [repeats of the value], sample_label,
- *            curve: {chart, line, x_label, x: [number], y: [number]}} */
+ *   metric  {name, unit, better: "higher" | "lower", value: a number or null, headline: true,
+ * spread, note, samples: [repeats of the value], sample_label, curve: {chart, line, x_label, x:
+ * [number], y: [number]}} */
 #pragma once
 
 #include "perfdeck/model/report.h"

@@ -32,7 +32,8 @@ run_gate *gate_of_report(library *lib, const char *id, const params *p, GError *
 void run_gate_free(run_gate *gate);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(run_gate, run_gate_free)
 
-/* The gate document. A run that changed and did not pass is compared with a typical run of its baseline. */
+/* The gate document. A run that changed and did not pass is compared with a typical run of its
+ * baseline. */
 json_t *gate_document(library *lib, const run_gate *gate, const char *base_url);
 
 /* Marks a report, or with RUN_UNMARKED takes its mark off. `note` may be NULL. */

@@ -8,7 +8,12 @@
 
 #include <math.h>
 
-enum { MOST_VALUES = 500, LEAST_SEGMENT = 3, LANES = 8, PADDED_VALUES = MOST_VALUES + LANES };
+enum {
+    MOST_VALUES = 500,
+    LEAST_SEGMENT = 3,
+    LANES = 8,
+    PADDED_VALUES = MOST_VALUES + LANES
+};
 
 static const double LEAST_NOISE = 0.001;
 static const double PENALTY_FACTOR = 3;
@@ -48,8 +53,8 @@ static void note_best_level(level_fit *fit, size_t end, const float *cost, const
     fit->level[end] = fit->y[index];
 }
 
-/* cost[k] is that of the best fit so far whose last segment lies at level y[k]. The fixed inner loop
- * lets the compiler use vector instructions. */
+/* cost[k] is that of the best fit so far whose last segment lies at level y[k]. The fixed inner
+ * loop lets the compiler use vector instructions. */
 static void find_least_costs(level_fit *fit)
 {
     float cost[PADDED_VALUES];
@@ -113,7 +118,8 @@ static void merge_small_steps(GArray *bounds, const double *values, double least
         }
         if (least >= least_change_percent)
             return;
-        memmove(medians + weakest, medians + weakest + 1, (bounds->len - weakest - 2) * sizeof(double));
+        memmove(medians + weakest, medians + weakest + 1,
+                (bounds->len - weakest - 2) * sizeof(double));
         g_array_remove_index(bounds, weakest);
         medians[weakest - 1] = median_between(values, at[weakest - 1], at[weakest]);
     }

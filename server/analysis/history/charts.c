@@ -2,7 +2,10 @@
 #include "charts.h"
 
 /* Finding sweeps takes time for every setting of every case, and nobody reads more charts. */
-enum { MOST_CHARTED_SERIES = 3000, LEAST_CHARTED_SAMPLES = 3 };
+enum {
+    MOST_CHARTED_SERIES = 3000,
+    LEAST_CHARTED_SAMPLES = 3
+};
 
 json_t *chart_new(const char *kind, const char *title, const standing *s, const char *x_label)
 {
@@ -13,9 +16,9 @@ json_t *chart_new(const char *kind, const char *title, const standing *s, const 
         if (parts[i] && (i == 0 || g_strcmp0(parts[i], parts[0]) != 0))
             g_string_append_printf(subtitle, "%s%s", subtitle->len ? " \u00b7 " : "", parts[i]);
     }
-    return json_pack("{s:s, s:s, s:s, s:s, s:s, s:s, s:[]}", "kind", kind, "title", title, "subtitle",
-                     subtitle->str, "x_label", x_label, "y_label", s->series->metric, "unit",
-                     s->series->unit, "lines");
+    return json_pack("{s:s, s:s, s:s, s:s, s:s, s:s, s:[]}", "kind", kind, "title", title,
+                     "subtitle", subtitle->str, "x_label", x_label, "y_label", s->series->metric,
+                     "unit", s->series->unit, "lines");
 }
 
 json_t *chart_add_line(json_t *chart, const char *label)
@@ -57,7 +60,8 @@ static void add_samples(json_t *charts, const standing *s, const json_t *detail)
     const char *label = json_get_text(detail, "sample_label");
     json_t *chart = chart_new("samples", s->series->owner->label, s, label ? label : "sample");
     json_object_set(chart, "note", json_object_get(detail, "note"));
-    add_values(chart_add_line(chart, s->series->metric), NULL, json_object_get(detail, "samples"), s);
+    add_values(chart_add_line(chart, s->series->metric), NULL, json_object_get(detail, "samples"),
+               s);
     json_array_append_new(charts, chart);
 }
 
@@ -77,7 +81,8 @@ static void add_run_charts(json_t *charts, const history *h, const GPtrArray *st
     json_array_extend(charts, sample_charts);
 }
 
-/* Urgency would scatter a sweep's cases, so they go back to the order of their files, newest first. */
+/* Urgency would scatter a sweep's cases, so they go back to the order of their files, newest first.
+ */
 static int compare_by_recency(const void *left, const void *right)
 {
     const series_point *a = (*(const standing *const *)left)->point;

@@ -1,6 +1,6 @@
 /* Charts of the latest values. A chart is
- *   {kind, title, subtitle, x_label, y_label, unit, lines: [{label, points: [{x, y, label, report}]}]}
- * where a sweep's `x` is null for an unlimited setting, such as the rate `inf`. */
+ *   {kind, title, subtitle, x_label, y_label, unit, lines: [{label, points: [{x, y, label,
+ * report}]}]} where a sweep's `x` is null for an unlimited setting, such as the rate `inf`. */
 #pragma once
 
 #include "perfdeck/analysis/standings.h"

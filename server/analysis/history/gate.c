@@ -29,8 +29,9 @@ gate_verdict gate_verdict_of(const standing *s)
     return is_doubtful || j->verdict == VERDICT_CHANGED ? GATE_INCONCLUSIVE : GATE_PASS;
 }
 
-/* What decides, from least to most. A new case does not hold back a run whose other cases pass. Failed
- * requests or a cut trace put the whole run in doubt, while a failed case spoils only itself. */
+/* What decides, from least to most. A new case does not hold back a run whose other cases pass.
+ * Failed requests or a cut trace put the whole run in doubt, while a failed case spoils only
+ * itself. */
 typedef enum weight {
     WEIGHT_IGNORED,
     WEIGHT_NEW,
@@ -70,10 +71,12 @@ static void explain(GString *reason, const standing *lead, const size_t *counts)
     weight decided_by = weight_of(lead);
     size_t count = counts[decided_by];
     if (decided_by == WEIGHT_NEW)
-        g_string_append_printf(reason, "Too little history: %u of %d earlier good runs, and none is pinned. ",
-                               MIN(lead->judged.earlier, LEAST_HISTORY), LEAST_HISTORY);
+        g_string_append_printf(
+            reason, "Too little history: %u of %d earlier good runs, and none is pinned. ",
+            MIN(lead->judged.earlier, LEAST_HISTORY), LEAST_HISTORY);
     if (decided_by == WEIGHT_PASSED)
-        g_string_append_printf(reason, "No regression in %zu headline metric%s. ", count, plural_s(count));
+        g_string_append_printf(reason, "No regression in %zu headline metric%s. ", count,
+                               plural_s(count));
     append_standing(reason, lead);
     if (lead->point->status == CASE_OK)
         append_baseline(reason, &lead->judged);
@@ -109,8 +112,8 @@ gate_decision gate_decide(const GArray *standings, run_mark mark, GString *reaso
         const standing *s = standing_at(standings, i);
         weight heaviest = lead ? weight_of(lead) : WEIGHT_IGNORED;
         counts[weight_of(s)]++;
-        if (weight_of(s) > heaviest ||
-            (lead && weight_of(s) == heaviest && s->judged.worse_percent > lead->judged.worse_percent))
+        if (weight_of(s) > heaviest || (lead && weight_of(s) == heaviest &&
+                                        s->judged.worse_percent > lead->judged.worse_percent))
             lead = s;
     }
     if (!lead) {
@@ -137,8 +140,8 @@ static double worse_percent(const standing *s, double base, double value)
     return s->series->better == BETTER_LOWER ? change : -change;
 }
 
-/* Looks back over the runs that had not recovered. Half the limit counts as not recovered, so that a
- * level close to the limit does not alert each time that noise carries it across. */
+/* Looks back over the runs that had not recovered. Half the limit counts as not recovered, so that
+ * a level close to the limit does not alert each time that noise carries it across. */
 bool regression_is_news(const standing *s, alert_record was_alerted, void *context)
 {
     if (was_filed_late(s))

@@ -1,5 +1,5 @@
-/* Sorts points into series. A series is known by its files' names for it and by its reports' project
- * and labels, which can be edited, so the two are joined here and never stored together. */
+/* Sorts points into series. A series is known by its files' names for it and by its reports'
+ * project and labels, which can be edited, so the two are joined here and never stored together. */
 #include "labels.h"
 
 #include "perfdeck/base/interner.h"
@@ -7,7 +7,9 @@
 #include <math.h>
 #include <xxhash.h>
 
-enum { STRING_BLOCK_BYTES = 64 * 1024 };
+enum {
+    STRING_BLOCK_BYTES = 64 * 1024
+};
 
 /* A session's point, which waits for what its neighbours in time can tell about it. */
 typedef struct waiting_point {
@@ -58,7 +60,8 @@ static void series_free(void *element)
     g_free(series);
 }
 
-history *history_new(history_thresholds thresholds, detail_loader load, void *context, GDestroyNotify release)
+history *history_new(history_thresholds thresholds, detail_loader load, void *context,
+                     GDestroyNotify release)
 {
     history *h = g_new(history, 1);
     *h = (history){
@@ -104,7 +107,7 @@ static void keep_strings(history *h, const char **const *strings, size_t count)
             *strings[i] = **strings[i] ? g_string_chunk_insert(h->strings, *strings[i]) : "";
     }
 }
-#define KEEP_STRINGS(h, ...) \
+#define KEEP_STRINGS(h, ...)                                                                       \
     keep_strings(h, (const char **[]){__VA_ARGS__}, G_N_ELEMENTS(((const char **[]){__VA_ARGS__})))
 
 const history_run *history_add_run(history *h, const history_run *run)
@@ -127,7 +130,8 @@ static history_case *add_case(history *h, const history_run *run, const series_n
     c->hardware = run->hardware ? run->hardware : (*in_files ? in_files : NULL);
     if (run->hardware && *in_files && !strstr(run->hardware, in_files)) {
         g_autofree char *both = g_strdup_printf("%s (%s)", run->hardware, in_files);
-        c->hardware = strstr(in_files, run->hardware) ? in_files : g_string_chunk_insert(h->strings, both);
+        c->hardware =
+            strstr(in_files, run->hardware) ? in_files : g_string_chunk_insert(h->strings, both);
     }
     g_ptr_array_add(h->cases, c);
     return c;
@@ -160,8 +164,9 @@ history_series *history_series_for(history *h, const history_run *run, const ser
     if (position < h->series->len)
         return h->series->pdata[position];
     history_series *series = g_new(history_series, 1);
-    *series = (history_series){
-        c, name->metric, name->unit, name->better, id, g_array_new(FALSE, FALSE, sizeof(series_point))};
+    *series = (history_series){c,          name->metric,
+                               name->unit, name->better,
+                               id,         g_array_new(FALSE, FALSE, sizeof(series_point))};
     KEEP_STRINGS(h, &series->metric, &series->unit);
     g_ptr_array_add(h->series, series);
     if (*name->metric)

@@ -1,14 +1,16 @@
-/* Small samples need the exact distribution: five against five can reach p = 0.008, which the normal
- * approximation puts at 0.012. */
+/* Small samples need the exact distribution: five against five can reach p = 0.008, which the
+ * normal approximation puts at 0.012. */
 #include "perfdeck/analysis/history.h"
 #include "perfdeck/base/stats.h"
 
 #include <math.h>
 
-enum { MOST_EXACT_PAIRS = 400 };
+enum {
+    MOST_EXACT_PAIRS = 400
+};
 
-/* The share of all orders of the values in which at most `u` pairs are inverted. Their counts are the
- * coefficients of a Gaussian binomial, built here one factor at a time. */
+/* The share of all orders of the values in which at most `u` pairs are inverted. Their counts are
+ * the coefficients of a Gaussian binomial, built here one factor at a time. */
 static double exact_tail(size_t a_count, size_t b_count, size_t u)
 {
     double orders[MOST_EXACT_PAIRS + 1] = {1};

@@ -40,9 +40,9 @@ static GPtrArray *merged_points(const history_series *series)
     size_t blank_count = blanks && blanks != series ? blanks->points->len : 0;
     GPtrArray *points = g_ptr_array_sized_new(own_count + blank_count);
     for (size_t own = 0, blank = 0; own < own_count || blank < blank_count;) {
-        bool takes_blank =
-            own == own_count || (blank < blank_count && point_order(series_point_at(blanks, blank),
-                                                                    series_point_at(series, own)) < 0);
+        bool takes_blank = own == own_count ||
+                           (blank < blank_count && point_order(series_point_at(blanks, blank),
+                                                               series_point_at(series, own)) < 0);
         g_ptr_array_add(points, (void *)(takes_blank ? series_point_at(blanks, blank++)
                                                      : series_point_at(series, own++)));
     }
@@ -74,8 +74,8 @@ static void add_levels(json_t *document, const GPtrArray *points, size_t first_s
             json_array_append_new(starts, json_integer(start));
         if (indexes[to - 1] >= first_shown)
             json_array_append_new(
-                levels, json_pack("{s:I, s:o, s:o}", "from", start, "median", json_real_or_null(median),
-                                  "change_percent",
+                levels, json_pack("{s:I, s:o, s:o}", "from", start, "median",
+                                  json_real_or_null(median), "change_percent",
                                   json_real_or_null(percent_of(median - before, before))));
         before = median;
         from = to;
@@ -89,14 +89,14 @@ static json_t *latest_to_json(const history *h, const standing *s)
     json_t *latest = point_to_json(s->point);
     g_autoptr(json_t) detail = history_detail(h, s->point);
     json_object_update(latest, detail);
-    json_object_update_new(
-        latest, json_pack("{s:s?, s:o, s:o, s:o, s:s?, s:o, s:b}", "verdict",
-                          series_verdict_name(s->judged.verdict), "baseline",
-                          json_real_or_null(s->judged.baseline), "change_percent",
-                          json_real_or_null(s->judged.change_percent), "limit_percent",
-                          json_real_or_null(s->judged.limit_percent), "baseline_mark",
-                          run_mark_name(s->judged.chosen_by), "baseline_runs",
-                          baseline_runs_to_json(s), "stale", s->stale));
+    json_object_update_new(latest,
+                           json_pack("{s:s?, s:o, s:o, s:o, s:s?, s:o, s:b}", "verdict",
+                                     series_verdict_name(s->judged.verdict), "baseline",
+                                     json_real_or_null(s->judged.baseline), "change_percent",
+                                     json_real_or_null(s->judged.change_percent), "limit_percent",
+                                     json_real_or_null(s->judged.limit_percent), "baseline_mark",
+                                     run_mark_name(s->judged.chosen_by), "baseline_runs",
+                                     baseline_runs_to_json(s), "stale", s->stale));
     return latest;
 }
 

@@ -55,7 +55,8 @@ static void note_session_end(selection *chosen, const standing *s)
     g_hash_table_insert(chosen->session_ends, key, (void *)(is_newer ? s->point : newest));
 }
 
-/* `blank` is the case's latest run without figures, or NULL. Returns whether the series has a point. */
+/* `blank` is the case's latest run without figures, or NULL. Returns whether the series has a
+ * point. */
 static bool add_standing(selection *chosen, const history_series *series, const series_point *blank)
 {
     ssize_t index = latest_selected(series);
@@ -106,7 +107,17 @@ bool has_settled_worse(const standing *s)
 /* Lower is more urgent. */
 static int urgency(const standing *s)
 {
-    enum { REGRESSED, BROKEN, DOUBTFUL, SETTLED_WORSE, MOVED, STEADY, NEW, SKIPPED, LEVELS };
+    enum {
+        REGRESSED,
+        BROKEN,
+        DOUBTFUL,
+        SETTLED_WORSE,
+        MOVED,
+        STEADY,
+        NEW,
+        SKIPPED,
+        LEVELS
+    };
     static const int by_verdict[] = {NEW, STEADY, DOUBTFUL, MOVED, MOVED, REGRESSED};
     int level = by_verdict[s->judged.verdict];
     if (s->point->status != CASE_OK)
@@ -130,7 +141,8 @@ static int compare_urgency(const void *left, const void *right)
 
 GArray *standings_of(const history *h, const params *p, GError **err)
 {
-    selection chosen = {h, params_get(p, "series"), params_get(p, "suite"), params_get(p, "metric")};
+    selection chosen = {h, params_get(p, "series"), params_get(p, "suite"),
+                        params_get(p, "metric")};
     if (!params_flag(p, "headline", &chosen.headline_only, err))
         return NULL;
     g_autoptr(GHashTable) ends = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

@@ -5,7 +5,10 @@
 #include <math.h>
 #include <time.h>
 
-enum { MS_PER_S = 1000, STORED_COLUMNS = 4 };
+enum {
+    MS_PER_S = 1000,
+    STORED_COLUMNS = 4
+};
 
 /* Those of stored reports come last. */
 static const column columns[] = {
@@ -142,7 +145,8 @@ static json_t *headline_of(const GArray *standings, json_t *counts)
     for (size_t i = 0; i < G_N_ELEMENTS(worth_telling); i++) {
         int64_t others = json_integer_value(json_object_get(counts, worth_telling[i]));
         if (others > 0)
-            g_string_append_printf(headline, ", %s %s", format_count(others).text, worth_telling[i]);
+            g_string_append_printf(headline, ", %s %s", format_count(others).text,
+                                   worth_telling[i]);
     }
     append_most_urgent(g_string_append_c(headline, '.'), standing_at(standings, 0));
     return json_text(headline->str);

@@ -5,7 +5,10 @@
 
 #include <math.h>
 
-enum { MOST_PARAMETERS = 64, MOST_LINES = 8 };
+enum {
+    MOST_PARAMETERS = 64,
+    MOST_LINES = 8
+};
 
 typedef struct sweep_stop {
     double x;
@@ -14,7 +17,7 @@ typedef struct sweep_stop {
 
 typedef struct sweep_line {
     json_t *shared; /* what its cases share */
-    GArray *stops;    /* sweep_stop */
+    GArray *stops;  /* sweep_stop */
 } sweep_line;
 
 typedef struct sweep {
@@ -133,7 +136,8 @@ static void add_standing(sweep_search *search, const standing *s)
     g_autoptr(json_t) shape = case_shape(c);
     json_t *parameters = json_object_get(shape, "parameters"), *value;
     const char *axis;
-    json_object_foreach (json_object_size(parameters) <= MOST_PARAMETERS ? parameters : NULL, axis, value) {
+    json_object_foreach (json_object_size(parameters) <= MOST_PARAMETERS ? parameters : NULL, axis,
+                         value) {
         sweep_stop stop = {axis_value(json_string_value(value)), s};
         if (!isnan(stop.x) && !is_loose(shape, axis))
             add_stop(search, shape, axis, stop);
@@ -143,10 +147,12 @@ static void add_standing(sweep_search *search, const standing *s)
 static int compare_stops(const void *left, const void *right)
 {
     const sweep_stop *a = left, *b = right;
-    return a->x != b->x ? (a->x < b->x ? -1 : 1) : point_order(b->standing->point, a->standing->point);
+    return a->x != b->x ? (a->x < b->x ? -1 : 1)
+                        : point_order(b->standing->point, a->standing->point);
 }
 
-/* Sorts the stops and keeps the newest at each x. False unless they make a line; a switch does not. */
+/* Sorts the stops and keeps the newest at each x. False unless they make a line; a switch does not.
+ */
 static bool settle_line(sweep_line *line)
 {
     g_array_sort(line->stops, compare_stops);
@@ -172,14 +178,15 @@ static void add_points(json_t *points, const sweep *found, const sweep_line *lin
         if (throughputs && !rate)
             continue;
         g_autofree char *label = g_strdup_printf("%s=%.15g", found->axis, stop->x);
-        json_array_append_new(points, json_pack("{s:o, s:f, s:s, s:s*}", "x",
-                                                json_real_or_null(rate ? rate->point->value : stop->x),
-                                                "y", point->value, "label", label, "report",
-                                                point->run->id));
+        json_array_append_new(points,
+                              json_pack("{s:o, s:f, s:s, s:s*}", "x",
+                                        json_real_or_null(rate ? rate->point->value : stop->x), "y",
+                                        point->value, "label", label, "report", point->run->id));
     }
 }
 
-static void add_lines(json_t *chart, const sweep *found, const GPtrArray *lines, GHashTable *throughputs)
+static void add_lines(json_t *chart, const sweep *found, const GPtrArray *lines,
+                      GHashTable *throughputs)
 {
     g_autoptr(json_t) shared = json_array();
     for (guint i = 0; i < lines->len; i++)
@@ -203,7 +210,8 @@ static void add_charts_of(json_t *charts, const sweep *found, GHashTable *throug
     }
     if (lines->len == 0)
         return;
-    const standing *first = g_array_index(((sweep_line *)lines->pdata[0])->stops, sweep_stop, 0).standing;
+    const standing *first =
+        g_array_index(((sweep_line *)lines->pdata[0])->stops, sweep_stop, 0).standing;
     json_t *chart = chart_new("sweep", found->title, first, found->axis);
     add_lines(chart, found, lines, NULL);
     json_array_append_new(charts, chart);

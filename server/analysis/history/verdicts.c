@@ -1,11 +1,14 @@
-/* Baselines and verdicts. A baseline comes only from earlier runs, so a verdict does not change when
- * later runs arrive. */
+/* Baselines and verdicts. A baseline comes only from earlier runs, so a verdict does not change
+ * when later runs arrive. */
 #include "perfdeck/analysis/history.h"
 #include "perfdeck/base/stats.h"
 
 #include <math.h>
 
-enum { WINDOW_RUNS = 20, LEAST_SAMPLES = 5 };
+enum {
+    WINDOW_RUNS = 20,
+    LEAST_SAMPLES = 5
+};
 
 static const history_thresholds defaults = {.least_change_percent = 5, .noise_deviations = 4};
 static const double DEVIATIONS_PER_MAD = 1.4826; /* for Gaussian noise */
@@ -24,7 +27,8 @@ bool history_thresholds_from(const params *p, history_thresholds *thresholds, GE
     for (const parameter *rule = history_parameters; rule->name; rule++)
         params_set(chosen, rule->name, setting_value(p, rule->name));
     *thresholds = defaults;
-    return params_real(chosen, "min_change", 0, LARGEST_THRESHOLD, &thresholds->least_change_percent, err) &&
+    return params_real(chosen, "min_change", 0, LARGEST_THRESHOLD,
+                       &thresholds->least_change_percent, err) &&
            params_real(chosen, "noise", 0, LARGEST_THRESHOLD, &thresholds->noise_deviations, err);
 }
 
@@ -35,7 +39,8 @@ const char *series_verdict_name(series_verdict verdict)
     return names[verdict];
 }
 
-static judgement measure_change(history_thresholds thresholds, direction better, double base, double value)
+static judgement measure_change(history_thresholds thresholds, direction better, double base,
+                                double value)
 {
     double change = percent_of(value - base, fabs(base));
     judgement j = {VERDICT_NONE, base, change, NAN, thresholds.least_change_percent, NAN};
@@ -73,8 +78,8 @@ static void weigh_samples(judgement *j, const json_t *base_detail, const json_t 
         j->disputed = true;
 }
 
-judgement judge_pair(history_thresholds thresholds, direction better, double base, const json_t *base_detail,
-                     double value, const json_t *detail)
+judgement judge_pair(history_thresholds thresholds, direction better, double base,
+                     const json_t *base_detail, double value, const json_t *detail)
 {
     judgement j = measure_change(thresholds, better, base, value);
     j.chosen_by = RUN_PINNED;
@@ -128,7 +133,8 @@ typedef struct window {
     double noise_percent; /* the change that noise explains; NAN from too few values */
 } window;
 
-static window window_of(const earlier_points *earlier, size_t from, size_t to, history_thresholds thresholds)
+static window window_of(const earlier_points *earlier, size_t from, size_t to,
+                        history_thresholds thresholds)
 {
     double values[WINDOW_RUNS];
     memcpy(values, earlier->values + from, (to - from) * sizeof *values);
@@ -141,7 +147,8 @@ static window window_of(const earlier_points *earlier, size_t from, size_t to, h
 }
 
 /* `step_percent` gets the size of the change point that cuts the window short, if one does. */
-static window recent_window(const earlier_points *earlier, history_thresholds thresholds, double *step_percent)
+static window recent_window(const earlier_points *earlier, history_thresholds thresholds,
+                            double *step_percent)
 {
     g_autoptr(GArray) steps =
         change_points(earlier->values, earlier->count, thresholds.least_change_percent);
@@ -150,7 +157,8 @@ static window recent_window(const earlier_points *earlier, history_thresholds th
     window recent = window_of(earlier, MAX(oldest, step), earlier->count, thresholds);
     if (step > oldest) {
         size_t before = steps->len > 1 ? g_array_index(steps, size_t, steps->len - 2) : 0;
-        double level = window_of(earlier, MAX(before, step - MIN(step, WINDOW_RUNS)), step, thresholds).median;
+        double level =
+            window_of(earlier, MAX(before, step - MIN(step, WINDOW_RUNS)), step, thresholds).median;
         *step_percent = percent_of(recent.median - level, level);
     }
     return recent;
@@ -167,7 +175,8 @@ static size_t typical_index(const earlier_points *earlier, const window *w)
     return earlier->indexes[nearest];
 }
 
-static void weigh_runs(judgement *j, const history *h, const series_point *base, const series_point *point)
+static void weigh_runs(judgement *j, const history *h, const series_point *base,
+                       const series_point *point)
 {
     g_autoptr(json_t) base_detail = history_detail(h, base);
     g_autoptr(json_t) detail = history_detail(h, point);

@@ -6,7 +6,13 @@
 
 #include <math.h>
 
-enum { MOST_CHARTS = 60, MOST_HISTORIES = 12, MOST_POINTS = 500, MOST_SUMMARY_FIGURES = 8, MOST_TOLD = 3 };
+enum {
+    MOST_CHARTS = 60,
+    MOST_HISTORIES = 12,
+    MOST_POINTS = 500,
+    MOST_SUMMARY_FIGURES = 8,
+    MOST_TOLD = 3
+};
 
 static const column measurement_columns[] = {
     {"case", "Case", COLUMN_TEXT},
@@ -47,7 +53,8 @@ static const column gpu_columns[] = {
 static history *history_for(const report *r, const params *p, const GArray **points, GError **err)
 {
     history_thresholds thresholds;
-    return history_thresholds_from(p, &thresholds, err) ? history_of_report(r, thresholds, points) : NULL;
+    return history_thresholds_from(p, &thresholds, err) ? history_of_report(r, thresholds, points)
+                                                        : NULL;
 }
 
 static void add_measurement(table *t, const placed_point *placed)
@@ -56,18 +63,19 @@ static void add_measurement(table *t, const placed_point *placed)
     size_t samples = json_array_size(json_object_get(metric, "samples"));
     g_autofree char *message = case_message(c);
     formatted time = format_run_time(json_get_int(c, "time_ms"));
-    TABLE_ADD(t, cell_text(placed->series->owner->label), cell_borrowed(json_get_text(c, "status")),
-              cell_borrowed(json_get_text(metric, "name")), cell_real(json_get_real(metric, "value")),
-              cell_borrowed(json_get_text(metric, "unit")),
-              cell_borrowed(json_get_text(metric, "better")),
-              cell_real(json_get_real(metric, "spread")), cell_int(samples ? (int64_t)samples : UNKNOWN),
-              cell_flag(json_object_get(metric, "headline")), cell_text(message),
-              cell_borrowed(json_get_text(metric, "note")),
-              cell_borrowed(json_get_text(placed->source.file, "suite")),
-              cell_text(placed->series->owner->hardware), cell_text(time.text),
-              cell_borrowed(json_get_text(placed->source.file, "file")),
-              cell_json(json_incref(json_object_get(c, "parameters"))),
-              cell_json(json_incref(json_object_get(c, "context"))));
+    TABLE_ADD(
+        t, cell_text(placed->series->owner->label), cell_borrowed(json_get_text(c, "status")),
+        cell_borrowed(json_get_text(metric, "name")), cell_real(json_get_real(metric, "value")),
+        cell_borrowed(json_get_text(metric, "unit")),
+        cell_borrowed(json_get_text(metric, "better")), cell_real(json_get_real(metric, "spread")),
+        cell_int(samples ? (int64_t)samples : UNKNOWN),
+        cell_flag(json_object_get(metric, "headline")), cell_text(message),
+        cell_borrowed(json_get_text(metric, "note")),
+        cell_borrowed(json_get_text(placed->source.file, "suite")),
+        cell_text(placed->series->owner->hardware), cell_text(time.text),
+        cell_borrowed(json_get_text(placed->source.file, "file")),
+        cell_json(json_incref(json_object_get(c, "parameters"))),
+        cell_json(json_incref(json_object_get(c, "context"))));
 }
 
 static table *measurements_table(const report *r, const params *p, GError **err)
@@ -147,7 +155,8 @@ static void summarise_cases(const json_t *files, json_t *summary, int64_t *count
             counts[CASE_STATUS_COUNT]++;
             measurements += json_array_size(json_object_get(c, "metrics"));
         }
-        json_array_foreach (json_object_get(json_object_get(file, "overall"), "metrics"), j, metric) {
+        json_array_foreach (json_object_get(json_object_get(file, "overall"), "metrics"), j,
+                            metric) {
             bool is_alone = json_array_size(files) == 1;
             g_autofree char *key = g_strjoin(":", json_get_text(metric, "name"),
                                              is_alone ? NULL : json_get_text(file, "file"), NULL);
@@ -170,17 +179,19 @@ static void add_problem(overview *out, const standing *s)
     g_autofree char *title = g_strdup_printf("%s: %s", s->series->owner->label, status);
     g_autofree char *evidence =
         g_strdup_printf("%s: %s", s->point->file, s->point->message ? s->point->message : status);
-    overview_add_finding(out, &(finding){"benchmark-not-ok", title, evidence,
-                                         "Fix the cause and run it again. This run enters no baseline.",
-                                         .at_stake_ns = UNKNOWN, .table = "measurements",
-                                         .query = json_pack("{s:s}", "q", status),
-                                         .capture_problem = true});
+    overview_add_finding(
+        out, &(finding){"benchmark-not-ok", title, evidence,
+                        "Fix the cause and run it again. This run enters no baseline.",
+                        .at_stake_ns = UNKNOWN, .table = "measurements",
+                        .query = json_pack("{s:s}", "q", status), .capture_problem = true});
 }
 
 /* One finding for each of the first few cases whose latest run went wrong. */
 static void add_problems(overview *out, const GArray *standings)
 {
-    enum { MOST_PROBLEMS = 5 };
+    enum {
+        MOST_PROBLEMS = 5
+    };
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < standings->len && g_hash_table_size(seen) < MOST_PROBLEMS; i++) {
         const standing *s = standing_at(standings, i);
@@ -207,7 +218,8 @@ static void add_headline(overview *out, const GArray *standings, const int64_t *
         g_string_append(headline, ". ");
     }
     append_standing(headline, lead);
-    for (guint i = 0; cases == 1 && lead->point->status == CASE_OK && i < MIN(standings->len, MOST_TOLD); i++) {
+    for (guint i = 0;
+         cases == 1 && lead->point->status == CASE_OK && i < MIN(standings->len, MOST_TOLD); i++) {
         const standing *s = standing_at(standings, i);
         if (s != lead && s->prominence == PROMINENCE_HEADLINE)
             append_figure(g_string_append_c(headline, ','), s);
@@ -230,7 +242,8 @@ static void describe_results(const report *r, overview *out)
     for (guint i = 0; i < standings->len; i++)
         has_history |= standing_at(standings, i)->series->points->len > 1;
     json_object_set_new(out->summary, "has_history", json_boolean(has_history));
-    json_array_append_new(out->lead_tables, json_string(has_history ? "benchmarks" : "measurements"));
+    json_array_append_new(out->lead_tables,
+                          json_string(has_history ? "benchmarks" : "measurements"));
     if (has_gpus(r))
         json_array_append_new(out->lead_tables, json_string("gpus"));
 }
@@ -251,7 +264,8 @@ static void describe(const report *r, overview *out)
 static const analysis *const analyses[] = {
     &(const analysis){"measurements", "A metric of a benchmark case, for every run in the report",
                       .available = has_measurements, .table = measurements_table},
-    &(const analysis){"benchmarks", "A series' latest value in the report, against its earlier ones",
+    &(const analysis){"benchmarks",
+                      "A series' latest value in the report, against its earlier ones",
                       history_parameters, .available = has_measurements, .table = benchmarks_table},
     &(const analysis){"gpus", "A GPU of the newest inventory", .available = has_gpus,
                       .table = gpus_table},

@@ -6,13 +6,19 @@
 
 #include <math.h>
 
-enum { MOST_DIFFERENCES = 20 };
+enum {
+    MOST_DIFFERENCES = 20
+};
 
 static const column columns[] = {
-    {"case", "Case", COLUMN_TEXT},           {"metric", "Metric", COLUMN_TEXT},
-    {"base", "Base", COLUMN_NUMBER},         {"new", "New", COLUMN_NUMBER},
-    {"unit", "Unit", COLUMN_TEXT},           {"change_percent", "Change", COLUMN_PERCENT},
-    {"verdict", "Verdict", COLUMN_TEXT},     {"better", "Better", COLUMN_TEXT, true},
+    {"case", "Case", COLUMN_TEXT},
+    {"metric", "Metric", COLUMN_TEXT},
+    {"base", "Base", COLUMN_NUMBER},
+    {"new", "New", COLUMN_NUMBER},
+    {"unit", "Unit", COLUMN_TEXT},
+    {"change_percent", "Change", COLUMN_PERCENT},
+    {"verdict", "Verdict", COLUMN_TEXT},
+    {"better", "Better", COLUMN_TEXT, true},
     {"headline", "Headline", COLUMN_FLAG, true},
 };
 
@@ -22,7 +28,13 @@ typedef struct side {
 } side;
 
 /* People compare runs that differ on purpose, so cases pair by ever looser likeness. */
-typedef enum likeness { SAME_IN_ALL, SAME_SETTINGS, SAME_NAME, SAME_SUITE, LIKENESS_COUNT } likeness;
+typedef enum likeness {
+    SAME_IN_ALL,
+    SAME_SETTINGS,
+    SAME_NAME,
+    SAME_SUITE,
+    LIKENESS_COUNT
+} likeness;
 
 static char *likeness_key(const history_case *c, likeness level)
 {
@@ -72,7 +84,8 @@ static char *metric_key(const history_case *c, const history_series *series)
     return g_strdup_printf("%p\x1f%s\x1f%s", (const void *)c, series->metric, series->unit);
 }
 
-static void note_differing_members(comparison_part *out, json_t *before, json_t *after, json_t *seen)
+static void note_differing_members(comparison_part *out, json_t *before, json_t *after,
+                                   json_t *seen)
 {
     g_autoptr(json_t) names = json_object();
     json_object_update(names, before);
@@ -84,7 +97,8 @@ static void note_differing_members(comparison_part *out, json_t *before, json_t 
             json_equal(json_object_get(before, name), json_object_get(after, name)))
             continue;
         json_object_set_new(seen, name, json_true());
-        comparison_add_difference(out, name, json_get_text(before, name), json_get_text(after, name));
+        comparison_add_difference(out, name, json_get_text(before, name),
+                                  json_get_text(after, name));
     }
 }
 
@@ -103,7 +117,7 @@ typedef struct tally {
     history_thresholds thresholds;
     side base, changed;
     json_t *differences_seen;
-    GArray *compared; /* standing: the new side's, judged against the base */
+    GArray *compared;       /* standing: the new side's, judged against the base */
     const standing *broken; /* the first headline that went wrong, on either side */
     size_t unpaired;
 } tally;
@@ -163,7 +177,8 @@ static comparison_verdict verdict_of(const standing *s)
 {
     if (s->prominence != PROMINENCE_HEADLINE || s->judged.verdict == VERDICT_NONE)
         return COMPARISON_INCONCLUSIVE;
-    if (s->judged.verdict == VERDICT_UNCHANGED || s->judged.disputed || isnan(s->judged.worse_percent))
+    if (s->judged.verdict == VERDICT_UNCHANGED || s->judged.disputed ||
+        isnan(s->judged.worse_percent))
         return COMPARISON_UNCHANGED;
     return s->judged.worse_percent > 0 ? COMPARISON_REGRESSION : COMPARISON_IMPROVEMENT;
 }
@@ -213,8 +228,8 @@ static table *rows_of(const GArray *compared)
     for (guint i = 0; i < compared->len; i++) {
         const standing *s = standing_at(compared, i);
         TABLE_ADD(t, cell_text(s->series->owner->label), cell_text(s->series->metric),
-                  cell_real(s->judged.baseline), cell_real(s->point->value), cell_text(s->series->unit),
-                  cell_real(s->judged.change_percent),
+                  cell_real(s->judged.baseline), cell_real(s->point->value),
+                  cell_text(s->series->unit), cell_real(s->judged.change_percent),
                   cell_borrowed(series_verdict_name(s->judged.verdict)),
                   cell_borrowed(direction_name(s->series->better)),
                   cell_flag(s->prominence == PROMINENCE_HEADLINE));
@@ -246,8 +261,12 @@ static bool compare_results(const report *base, const report *changed, const par
     if (!history_thresholds_from(NULL, &thresholds, err) ||
         !params_real(p, "threshold", 0, G_MAXDOUBLE, &thresholds.least_change_percent, err))
         return false;
-    g_auto(tally) sum = {out,           thresholds, side_of(base, thresholds), side_of(changed, thresholds),
-                         json_object(), g_array_new(FALSE, FALSE, sizeof(standing))};
+    g_auto(tally) sum = {out,
+                         thresholds,
+                         side_of(base, thresholds),
+                         side_of(changed, thresholds),
+                         json_object(),
+                         g_array_new(FALSE, FALSE, sizeof(standing))};
     out->basis = "measurement";
     compare_sides(&sum);
     g_array_sort(sum.compared, compare_by_change);

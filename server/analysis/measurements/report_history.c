@@ -17,8 +17,8 @@ static json_t *load_detail(const series_point *point, void *points)
     return point_detail(&g_array_index((GArray *)points, placed_point, point->position).source);
 }
 
-static void add_point(const series_name *name, const series_point *point, const point_source *source,
-                      void *context)
+static void add_point(const series_name *name, const series_point *point,
+                      const point_source *source, void *context)
 {
     filling *fill = context;
     history_series *series = history_series_for(fill->history, fill->run, name);

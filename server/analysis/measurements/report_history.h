@@ -8,8 +8,8 @@ typedef struct placed_point {
     const history_series *series;
 } placed_point;
 
-/* The finished history of the measurements of `r`, which must outlive it. `points`, if given, gets a
- * placed_point for each position; the history owns that array. */
+/* The finished history of the measurements of `r`, which must outlive it. `points`, if given, gets
+ * a placed_point for each position; the history owns that array. */
 history *history_of_report(const report *r, history_thresholds thresholds, const GArray **points);
 
 /* The files of the measurements model that stand for a trace's step times and engines' latencies;

@@ -1,5 +1,6 @@
-/* A trace's step times and an engine's latency as cases of the measurements model, so that they have
- * histories and gates like any benchmark. This runs for every report, so it reads one column once. */
+/* A trace's step times and an engine's latency as cases of the measurements model, so that they
+ * have histories and gates like any benchmark. This runs for every report, so it reads one column
+ * once. */
 #include "report_history.h"
 
 #include "perfdeck/analysis/engine.h"
@@ -8,7 +9,11 @@
 
 #include <math.h>
 
-enum { LEAST_STEPS_TO_SKIP_FIRST = 4, MOST_BATCH_SIZES = 8, MOST_KEPT_STEPS = 200 };
+enum {
+    LEAST_STEPS_TO_SKIP_FIRST = 4,
+    MOST_BATCH_SIZES = 8,
+    MOST_KEPT_STEPS = 200
+};
 
 /* Outside these years a trace's clock counts from boot, not from 1970. */
 static const int64_t EARLIEST_DATE_NS = INT64_C(1420070400) * NS_PER_S; /* 2015 */
@@ -109,7 +114,8 @@ static GArray *step_groups(const trace *t, uint32_t device)
 static json_t *add_file(json_t *files, const char *name, const char *suite)
 {
     json_t *cases = json_array();
-    json_array_append_new(files, json_pack("{s:s, s:s, s:o}", "file", name, "suite", suite, "cases", cases));
+    json_array_append_new(
+        files, json_pack("{s:s, s:s, s:o}", "file", name, "suite", suite, "cases", cases));
     return cases;
 }
 
@@ -141,8 +147,8 @@ static json_t *trace_case(const trace *t, uint32_t device, const char *name)
 static json_t *step_case(const trace *t, uint32_t device, const step_group *group, bool is_headline)
 {
     bool has_stage = group->stage != STAGE_ALL;
-    g_autofree char *steps = g_strconcat(has_stage ? stage_names[group->stage] : "",
-                                         has_stage ? " step" : "step", NULL);
+    g_autofree char *steps =
+        g_strconcat(has_stage ? stage_names[group->stage] : "", has_stage ? " step" : "step", NULL);
     g_autofree char *batch = g_strdup_printf("%" G_GINT64_FORMAT, group->batch_size);
     bool has_batch = group->batch_size != UNKNOWN;
     g_autofree char *name = g_strjoin(" batch=", steps, has_batch ? batch : NULL, NULL);
@@ -165,7 +171,8 @@ static json_t *step_case(const trace *t, uint32_t device, const step_group *grou
 
 static void add_headline_time(json_t *c, const char *name, double time_ms)
 {
-    json_object_set_new(case_add_metric(c, name, "ms", BETTER_LOWER, time_ms), "headline", json_true());
+    json_object_set_new(case_add_metric(c, name, "ms", BETTER_LOWER, time_ms), "headline",
+                        json_true());
 }
 
 void add_trace_series(json_t *files, const report *r, const json_t *summary)

@@ -4,7 +4,9 @@
 #include "perfdeck/base/units.h"
 
 /* Enough for a rank test and a chart; pytest-benchmark writes tens of thousands. */
-enum { MOST_SAMPLES = 200 };
+enum {
+    MOST_SAMPLES = 200
+};
 
 typedef struct walk {
     point_visitor visit;
@@ -75,7 +77,8 @@ static path_rule path_rule_of(const json_t *files)
     const char *seen = NULL;
     for (size_t i = 0; i < json_array_size(files); i++) {
         const json_t *first = json_array_get(json_object_get(json_array_get(files, i), "cases"), 0);
-        const char *path = json_object_get(first, "by_project") ? NULL : json_get_text(first, "path");
+        const char *path =
+            json_object_get(first, "by_project") ? NULL : json_get_text(first, "path");
         if (path && seen && strcmp(path, seen) != 0)
             return PATH_ALWAYS;
         seen = path ? path : seen;
@@ -109,7 +112,8 @@ json_t *point_detail(const point_source *source)
     if (kept > 0)
         json_object_set_new(detail, "samples", json_array());
     for (size_t i = 0; i < kept; i++)
-        json_array_append(json_object_get(detail, "samples"), json_array_get(samples, i * count / kept));
+        json_array_append(json_object_get(detail, "samples"),
+                          json_array_get(samples, i * count / kept));
     if (kept < count)
         json_object_set_new(detail, "sample_label",
                             json_sprintf("sample (%zu of %zu, evenly spaced)", kept, count));

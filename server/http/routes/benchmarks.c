@@ -1,6 +1,6 @@
 /* Latest values, histories and charts across stored reports, and all three as one offline page. */
-#include "perfdeck/http/route.h"
 #include "perfdeck/query/benchmarks.h"
+#include "perfdeck/http/route.h"
 #include "perfdeck/query/report_filter.h"
 #include "perfdeck/render/page.h"
 
@@ -37,8 +37,10 @@ static bool read_count(const params *p, const char *name, int64_t *count, GError
 
 static response *latest_values(request *req, GError **err)
 {
-    g_autoptr(stored_standings) found = stored_standings_of(request_library(req), request_query(req), err);
-    return found ? respond_table(standings_table(found->list, true), request_query(req), err) : NULL;
+    g_autoptr(stored_standings) found =
+        stored_standings_of(request_library(req), request_query(req), err);
+    return found ? respond_table(standings_table(found->list, true), request_query(req), err)
+                 : NULL;
 }
 
 typedef struct series_page {
@@ -78,7 +80,8 @@ static response *charts(request *req, GError **err)
     int64_t most = DEFAULT_CHARTS;
     if (!read_count(request_query(req), "limit", &most, err))
         return NULL;
-    g_autoptr(stored_standings) found = stored_standings_of(request_library(req), request_query(req), err);
+    g_autoptr(stored_standings) found =
+        stored_standings_of(request_library(req), request_query(req), err);
     return found ? respond_json(standings_charts(found->history, found->list, most)) : NULL;
 }
 
@@ -98,10 +101,12 @@ static bool write_page(FILE *out, void *context, GError **err)
 
 static response *offline_page(request *req, GError **err)
 {
-    g_autoptr(stored_standings) found = stored_standings_of(request_library(req), request_query(req), err);
+    g_autoptr(stored_standings) found =
+        stored_standings_of(request_library(req), request_query(req), err);
     if (!found)
         return NULL;
-    return respond_download(req, "benchmarks.html", "text/html; charset=utf-8", write_page, found, err);
+    return respond_download(req, "benchmarks.html", "text/html; charset=utf-8", write_page, found,
+                            err);
 }
 
 #define CHOOSING_SERIES report_filter_parameters, standing_parameters, history_parameters

@@ -10,7 +10,8 @@ static const unsigned statuses[] = {
 };
 
 static const parameter gate_parameters[] = {
-    {"always_ok", NULL, "Answer 200 whatever the verdict, not 409 (regression) or 412 (inconclusive)"},
+    {"always_ok", NULL,
+     "Answer 200 whatever the verdict, not 409 (regression) or 412 (inconclusive)"},
     {0},
 };
 
@@ -23,7 +24,8 @@ static const parameter mark_members[] = {
 static response *respond_gate(request *req, bool always_ok, GError **err)
 {
     library *lib = request_library(req);
-    g_autoptr(run_gate) gate = gate_of_report(lib, request_path_value(req, "id"), request_query(req), err);
+    g_autoptr(run_gate) gate =
+        gate_of_report(lib, request_path_value(req, "id"), request_query(req), err);
     if (!gate)
         return NULL;
     response *res = respond_document(gate_document(lib, gate, request_base_url(req)));
@@ -50,7 +52,8 @@ static response *put_mark(request *req, GError **err)
     const json_t *body = request_json(req), *note = json_object_get(body, "note");
     run_mark mark = run_mark_named(json_get_text(body, "mark"));
     if (mark == RUN_UNMARKED || (note && !json_is_string(note) && !json_is_null(note))) {
-        fail(err, ERROR_USAGE, "send {\"mark\": \"pinned\", \"expected\" or \"bad\", \"note\": text}");
+        fail(err, ERROR_USAGE,
+             "send {\"mark\": \"pinned\", \"expected\" or \"bad\", \"note\": text}");
         return NULL;
     }
     return change_mark(req, mark, json_string_value(note), err);

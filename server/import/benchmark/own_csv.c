@@ -195,7 +195,7 @@ static bool read_own_csv(result_file *file, GError **err)
     own_sheet own = {file, s, {0}, parameter_columns, cases, metrics};
     find_columns(&own);
     for (size_t row = 0; row < sheet_row_count(s); row++) {
-        if (row_fits_header(file, s, row) && !read_row(&own, row, err))
+        if (row_is_result(file, s, row) && !read_row(&own, row, err))
             return false;
         if (!result_has_room(file, MAX(g_hash_table_size(cases), g_hash_table_size(metrics)), err))
             return false;

@@ -5,8 +5,11 @@
 
 #include <math.h>
 
-/* No format has a field this deep, and the bound keeps the joined keys in proportion to the file. */
-enum { LONGEST_KEY_BYTES = 200 };
+/* No format has a field this deep, and the bound keeps the joined keys in proportion to the file.
+ */
+enum {
+    LONGEST_KEY_BYTES = 200
+};
 
 static void flatten_into(json_t *record, GString *path, json_t *value);
 
@@ -177,8 +180,25 @@ void record_add_labelled_line(json_t *record, text line)
                                                            : json_stringn(value.data, value.size));
 }
 
-bool row_fits_header(result_file *file, const sheet *s, size_t row)
+/* A spreadsheet's closing sum, which leaves empty what it cannot add. */
+static bool is_total_row(const sheet *s, size_t row)
 {
+    if (row == 0 || row + 1 < sheet_row_count(s) ||
+        g_ascii_strcasecmp(sheet_text(s, row, 0), "total") != 0)
+        return false;
+    for (size_t i = 1; i < sheet_column_count(s); i++) {
+        if (!*sheet_text(s, row, i) && *sheet_text(s, row - 1, i))
+            return true;
+    }
+    return false;
+}
+
+bool row_is_result(result_file *file, const sheet *s, size_t row)
+{
+    if (is_total_row(s, row)) {
+        result_drop(file, "line %d is a total of the other rows", sheet_line(s, row));
+        return false;
+    }
     bool fits = sheet_row_width(s, row) == sheet_column_count(s);
     if (!fits)
         result_drop(file, "line %d has %zu fields where the header has %zu", sheet_line(s, row),
@@ -199,15 +219,16 @@ json_t *record_of_row(const sheet *s, size_t row, const metric_field *figures, G
 {
     g_autoptr(json_t) record = json_object();
     for (size_t i = 0; i < sheet_column_count(s); i++) {
-        g_autofree char *key = g_strdelimit(g_ascii_strdown(sheet_column_name(s, i), -1), " -", '_');
+        g_autofree char *key =
+            g_strdelimit(g_ascii_strdown(sheet_column_name(s, i), -1), " -", '_');
         bool is_needed = is_figure(figures, key);
         double number;
         bool is_number = sheet_number(s, row, i, &number, is_needed ? err : NULL);
         if (is_needed && !is_number)
             return NULL;
         is_number = is_number && (is_needed || isfinite(number));
-        json_object_set_new(record, key,
-                            is_number ? json_real_or_null(number) : json_text(sheet_text(s, row, i)));
+        json_object_set_new(
+            record, key, is_number ? json_real_or_null(number) : json_text(sheet_text(s, row, i)));
     }
     return g_steal_pointer(&record);
 }

@@ -1,6 +1,7 @@
-/* The reader behind most formats. A record is one case as a flat JSON object, and a table says which
- * of its keys are parameters and metrics. Only keys that a table names are taken, so secrets elsewhere
- * in a file stay there. Keys in tables may hold the wildcards * and ?. Lists end with {0} or NULL. */
+/* The reader behind most formats. A record is one case as a flat JSON object, and a table says
+ * which of its keys are parameters and metrics. Only keys that a table names are taken, so secrets
+ * elsewhere in a file stay there. Keys in tables may hold the wildcards * and ?. Lists end with {0}
+ * or NULL. */
 #pragma once
 
 #include "perfdeck/input/csv.h"
@@ -45,11 +46,12 @@ void record_take_metrics(json_t *c, const metric_field *fields, const char *pref
 /* Makes a parameter of each member of `object`. */
 void record_take_parameters(json_t *c, json_t *object);
 
-/* Adds a "label : value" line to `record`, unless that label is there. Runs of spaces count as one. */
+/* Adds a "label : value" line to `record`, unless that label is there. Runs of spaces count as one.
+ */
 void record_add_labelled_line(json_t *record, text line);
 
-/* False, with the row counted as dropped, if it has more or fewer cells than the header. */
-bool row_fits_header(result_file *file, const sheet *s, size_t row);
+/* False, with the row counted as dropped, for a total or a row that does not fit the header. */
+bool row_is_result(result_file *file, const sheet *s, size_t row);
 
 /* A row as a record, by lower-case column names; cells that are numbers become numbers. Fails if a
  * column of `figures` holds anything else. */

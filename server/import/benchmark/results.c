@@ -1,4 +1,5 @@
-/* The benchmark family: reads each file through its format, and holds every case to the same rules. */
+/* The benchmark family: reads each file through its format, and holds every case to the same rules.
+ */
 #include "results.h"
 
 #include "perfdeck/base/units.h"
@@ -8,7 +9,8 @@ static const char state_key[] = "benchmark-files", count_key[] = "benchmark-meas
 bool result_has_room(const result_file *file, size_t count, GError **err)
 {
     return file->earlier + count <= MOST_MEASUREMENTS ||
-           fail(err, ERROR_LIMIT, "a report holds at most %s measurements; split the results into several",
+           fail(err, ERROR_LIMIT,
+                "a report holds at most %s measurements; split the results into several",
                 format_count(MOST_MEASUREMENTS).text);
 }
 
@@ -160,13 +162,27 @@ static void keep_file(import_job *job, const result_file *file)
     json_array_append(import_job_state(job, state_key), file->entry);
 }
 
+/* Output that was pasted through a web page or a chat has no-break spaces. */
+static GString *plain_text(text contents)
+{
+    GString *plain = without_colour_codes(contents);
+    size_t kept = 0;
+    for (size_t i = 0; i < plain->len; i++) {
+        bool is_no_break = strncmp(plain->str + i, "\u00a0", 2) == 0;
+        plain->str[kept++] = is_no_break ? ' ' : plain->str[i];
+        i += is_no_break;
+    }
+    return g_string_truncate(plain, kept);
+}
+
 bool import_results(input_file *in, import_job *job, GError **err)
 {
-    const result_format *format = (const result_format *)importer_for(input_head(in), input_name(in));
+    const result_format *format =
+        (const result_format *)importer_for(input_head(in), input_name(in));
     text contents;
     if (!input_read_text(in, &contents, err))
         return false;
-    g_autoptr(GString) plain = without_colour_codes(contents);
+    g_autoptr(GString) plain = plain_text(contents);
     g_auto(result_file) file = {
         .in = in,
         .report = import_job_report(job),
@@ -226,20 +242,13 @@ static bool finish_results(import_job *job, GError **err G_GNUC_UNUSED)
 }
 
 static const importer *const importers[] = {
-    &sglang_format.importer,
-    &vllm_format.importer,
-    &llama_bench_format.importer,
-    &trtllm_bench_format.importer,
-    &aiperf_format.importer,
-    &nvbench_format.importer,
-    &pytest_benchmark_format.importer,
-    &google_benchmark_format.importer,
-    &hyperfine_format.importer,
-    &mlperf_format.importer,
-    &nccl_tests_format.importer,
-    &rusty_stack_format.importer,
-    &own_csv_format.importer,
-    NULL,
+    &sglang_format.importer,           &vllm_format.importer,
+    &llama_bench_format.importer,      &trtllm_bench_format.importer,
+    &aiperf_format.importer,           &nvbench_format.importer,
+    &pytest_benchmark_format.importer, &google_benchmark_format.importer,
+    &hyperfine_format.importer,        &mlperf_format.importer,
+    &nccl_tests_format.importer,       &rusty_stack_format.importer,
+    &own_csv_format.importer,          NULL,
 };
 
 extern const importer_family benchmark_importers;

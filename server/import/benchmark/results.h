@@ -25,7 +25,10 @@ typedef struct result_format {
 } result_format;
 
 /* The importer of a result_format. */
-#define RESULT_IMPORTER(name, title, sniff) {name, title, "benchmark", false, sniff, import_results}
+#define RESULT_IMPORTER(name, title, sniff)                                                        \
+    {                                                                                              \
+        name, title, "benchmark", false, sniff, import_results                                     \
+    }
 bool import_results(input_file *in, import_job *job, GError **err);
 
 /* Each measurement becomes a row of the catalogue, which other uploads wait for. */
@@ -50,8 +53,8 @@ bool result_read_objects(result_file *file, object_reader read, GError **err);
 /* LIKELY if `head` has every key of some choice: "a b|c" asks for a and b, or else c. */
 confidence sniff_keys(text head, const char *choices);
 
-/* Unix milliseconds of an ISO 8601 time, "20260310-100500", "10.03.2026 10:05" or Unix seconds. Without
- * a zone it is local. UNKNOWN for NULL and for anything else. */
+/* Unix milliseconds of an ISO 8601 time, "20260310-100500", "10.03.2026 10:05" or Unix seconds.
+ * Without a zone it is local. UNKNOWN for NULL and for anything else. */
 int64_t run_time_ms(const char *written);
 
 /* The one spelling of a unit: "tok/s" for "tokens/sec". Others come back as they are. */

@@ -3,7 +3,12 @@
 
 #include "perfdeck/base/units.h"
 
-enum { MS_PER_S = 1000, US_PER_MS = 1000, UNIX_SECONDS_DIGITS = 10, UNIX_MS_DIGITS = 13 };
+enum {
+    MS_PER_S = 1000,
+    US_PER_MS = 1000,
+    UNIX_SECONDS_DIGITS = 10,
+    UNIX_MS_DIGITS = 13
+};
 
 /* Each form, rewritten as ISO 8601. */
 static const char *const time_rewrites[][2] = {
@@ -32,8 +37,8 @@ int64_t run_time_ms(const char *written)
         return UNKNOWN;
     size_t digits = strspn(written, "0123456789");
     double number;
-    if ((digits == UNIX_SECONDS_DIGITS || digits == UNIX_MS_DIGITS) &&
-        !strpbrk(written, "eE") && text_to_double(text_of(written), &number))
+    if ((digits == UNIX_SECONDS_DIGITS || digits == UNIX_MS_DIGITS) && !strpbrk(written, "eE") &&
+        text_to_double(text_of(written), &number))
         return (int64_t)(digits == UNIX_MS_DIGITS ? number : number * MS_PER_S);
     g_autoptr(GTimeZone) local = g_time_zone_new_local();
     g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(written, local);
@@ -49,11 +54,20 @@ int64_t run_time_ms(const char *written)
 const char *standard_unit(const char *unit)
 {
     static const char *const spellings[][2] = {
-        {"requests/sec", "req/s"}, {"req/sec", "req/s"},  {"tokens/sec", "tok/s"},
-        {"tokens/s", "tok/s"},     {"sec", "s"},          {"second", "s"},
-        {"seconds", "s"},          {"millisecond", "ms"}, {"microsecond", "us"},
-        {"\u00b5s", "us"},         {"\u03bcs", "us"},     {"byte", "B"},
-        {"bytes", "B"},            {"tokens/sec/user", "tok/s/user"},
+        {"requests/sec", "req/s"},
+        {"req/sec", "req/s"},
+        {"tokens/sec", "tok/s"},
+        {"tokens/s", "tok/s"},
+        {"sec", "s"},
+        {"second", "s"},
+        {"seconds", "s"},
+        {"millisecond", "ms"},
+        {"microsecond", "us"},
+        {"\u00b5s", "us"},
+        {"\u03bcs", "us"},
+        {"byte", "B"},
+        {"bytes", "B"},
+        {"tokens/sec/user", "tok/s/user"},
     };
     for (size_t i = 0; unit && i < G_N_ELEMENTS(spellings); i++) {
         if (g_ascii_strcasecmp(unit, spellings[i][0]) == 0)

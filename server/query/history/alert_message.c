@@ -4,7 +4,9 @@
 #include "perfdeck/analysis/compare.h"
 #include "perfdeck/base/escape.h"
 
-enum { MOST_CAUSES = 3 };
+enum {
+    MOST_CAUSES = 3
+};
 
 /* Slack reads <...> as a link or a mention, so names from files are escaped. */
 static void append_for_slack(GString *out, const char *string)
@@ -32,7 +34,8 @@ static json_t *top_causes(const json_t *document)
 static void append_cause(GString *out, const json_t *cause)
 {
     const char *site = json_get_text(cause, "site");
-    g_string_append_printf(out, "\n\u2022 %s ", format_change(json_get_int(cause, "delta_ns")).text);
+    g_string_append_printf(out, "\n\u2022 %s ",
+                           format_change(json_get_int(cause, "delta_ns")).text);
     append_for_slack(out, json_get_text(cause, "label"));
     if (site)
         append_for_slack(g_string_append(out, " at "), site);
@@ -42,7 +45,8 @@ static void append_title(GString *out, const standing *lead)
 {
     const history_run *run = lead->point->run;
     const char *facts[] = {run->branch, lead->series->owner->hardware, run->commit};
-    append_for_slack(g_string_append(out, "Regression in "), run->project ? run->project : run->name);
+    append_for_slack(g_string_append(out, "Regression in "),
+                     run->project ? run->project : run->name);
     size_t shown = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(facts); i++) {
         if (facts[i])

@@ -1,11 +1,16 @@
-/* The webhook. One thread judges each new run and sends what is in the outbox. Both steps are driven
- * by rows of the catalogue, so a restart carries on where the last process stopped. */
+/* The webhook. One thread judges each new run and sends what is in the outbox. Both steps are
+ * driven by rows of the catalogue, so a restart carries on where the last process stopped. */
 #include "alert_message.h"
 
 #include "perfdeck/query/http_client.h"
 #include "perfdeck/query/service.h"
 
-enum { SEND_TIMEOUT_S = 10, FIRST_RETRY_S = 1, LONGEST_RETRY_S = 600, US_PER_MS = 1000 };
+enum {
+    SEND_TIMEOUT_S = 10,
+    FIRST_RETRY_S = 1,
+    LONGEST_RETRY_S = 600,
+    US_PER_MS = 1000
+};
 
 static const double DEFAULT_MAX_AGE_HOURS = 48, LONGEST_MAX_AGE_HOURS = 1e6;
 static const int64_t MS_PER_HOUR = 3600 * 1000;
@@ -13,7 +18,8 @@ static const int64_t GIVE_UP_AFTER_MS = INT64_C(7) * 24 * 3600 * 1000;
 
 static const parameter alert_parameters[] = {
     {"webhook", "URL", "Post Slack-compatible JSON there, once for each regression"},
-    {"alert_max_age", "HOURS", "Runs older than this are a backfill and send no alert (default 48)"},
+    {"alert_max_age", "HOURS",
+     "Runs older than this are a backfill and send no alert (default 48)"},
     {0},
 };
 
@@ -49,14 +55,16 @@ static bool lead_with_news(const alerter *a, run_gate *gate)
     for (guint i = 0; gate->decision.verdict == GATE_REGRESSION && i < list->len; i++) {
         const standing *s = standing_at(list, i);
         bool is_recent = now_ms() - s->point->time_ms <= a->max_age_ms;
-        if (is_recent && gate_verdict_of(s) == GATE_REGRESSION && regression_is_news(s, was_alerted, d))
+        if (is_recent && gate_verdict_of(s) == GATE_REGRESSION &&
+            regression_is_news(s, was_alerted, d))
             g_array_append_vals(news, s, 1);
     }
     if (news->len == 0)
         return false;
     g_array_unref(gate->standings->list);
     gate->standings->list = g_steal_pointer(&news);
-    gate->decision = gate_decide(gate->standings->list, gate->mark, g_string_truncate(gate->reason, 0));
+    gate->decision =
+        gate_decide(gate->standings->list, gate->mark, g_string_truncate(gate->reason, 0));
     return gate->decision.verdict == GATE_REGRESSION;
 }
 
@@ -75,11 +83,12 @@ static bool judge_run(const alerter *a, const json_t *row, json_t **message, GEr
 static json_t *next_alert(const alerter *a, const char *state)
 {
     g_autoptr(db) d = store_read(library_store(a->context.lib));
-    g_autoptr(json_t) rows = DB_ROWS(d,
-                                     "SELECT alerts.rowid AS row, id, missing, run_ms, message, queued_ms"
-                                     " FROM alerts JOIN reports ON number = report"
-                                     " WHERE state = ? ORDER BY alerts.rowid LIMIT 1",
-                                     cell_text(state));
+    g_autoptr(json_t) rows =
+        DB_ROWS(d,
+                "SELECT alerts.rowid AS row, id, missing, run_ms, message, queued_ms"
+                " FROM alerts JOIN reports ON number = report"
+                " WHERE state = ? ORDER BY alerts.rowid LIMIT 1",
+                cell_text(state));
     return json_incref(json_array_get(rows, 0));
 }
 
@@ -88,7 +97,8 @@ static bool set_state(const alerter *a, const json_t *row, const char *state, js
                       GError **err)
 {
     store *catalogue = library_store(a->context.lib);
-    g_autoptr(db) d = strcmp(state, "quiet") == 0 ? store_write_lazily(catalogue) : store_write(catalogue);
+    g_autoptr(db) d =
+        strcmp(state, "quiet") == 0 ? store_write_lazily(catalogue) : store_write(catalogue);
     DB_RUN(d,
            "UPDATE alerts SET state = ?, message = ifnull(?, message),"
            " queued_ms = ifnull(queued_ms, ?) WHERE rowid = ?",
@@ -107,7 +117,8 @@ static bool judge_new_run(const alerter *a, const json_t *row, GError **err)
 static bool send_message(const alerter *a, const json_t *row, GError **err)
 {
     g_autoptr(GString) reply = g_string_new(NULL);
-    http_call call = {"POST", a->url, NULL, json_get_text(row, "message"), SEND_TIMEOUT_S, &a->stopping};
+    http_call call = {"POST",         a->url,      NULL, json_get_text(row, "message"),
+                      SEND_TIMEOUT_S, &a->stopping};
     long status = http_exchange(&call, reply, err);
     if (status / 100 == 2)
         return set_state(a, row, "sent", NULL, err);
@@ -168,7 +179,8 @@ static void *start_alerts(const service_context *context, GError **err)
     double hours = DEFAULT_MAX_AGE_HOURS;
     history_thresholds thresholds;
     if (!history_thresholds_from(NULL, &thresholds, err) ||
-        !params_real(context->options, "alert_max_age", 0, LONGEST_MAX_AGE_HOURS, &hours, err) || !url)
+        !params_real(context->options, "alert_max_age", 0, LONGEST_MAX_AGE_HOURS, &hours, err) ||
+        !url)
         return NULL;
     if (!is_http_url(url)) {
         fail(err, ERROR_USAGE, "--webhook must be a URL that starts with http:// or https://");

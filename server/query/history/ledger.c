@@ -4,7 +4,8 @@
 #include "perfdeck/analysis/series_points.h"
 
 /* The database layer binds "" as NULL. */
-#define SERIES_COLUMNS "suite, name, shape, hardware, host, path, path_rule, session, metric, unit, better"
+#define SERIES_COLUMNS                                                                             \
+    "suite, name, shape, hardware, host, path, path_rule, session, metric, unit, better"
 #define SERIES_VALUES                                                                              \
     "?1, ifnull(?2, ''), ?3, ifnull(?4, ''), ifnull(?5, ''), ifnull(?6, ''), ?7, ?8, "             \
     "ifnull(?9, ''), ifnull(?10, ''), ?11"
@@ -17,10 +18,9 @@ typedef struct writer {
 static int64_t series_number(const writer *w, const series_name *n)
 {
     const cell values[] = {
-        cell_text(n->suite),    cell_text(n->name),   cell_text(n->shape),
-        cell_text(n->hardware), cell_text(n->host),   cell_text(n->path),
-        cell_int(n->path_rule), cell_int(n->session), cell_text(n->metric),
-        cell_text(n->unit),     cell_int(n->better),
+        cell_text(n->suite),  cell_text(n->name), cell_text(n->shape),    cell_text(n->hardware),
+        cell_text(n->host),   cell_text(n->path), cell_int(n->path_rule), cell_int(n->session),
+        cell_text(n->metric), cell_text(n->unit), cell_int(n->better),
     };
     statement *const steps[] = {w->find_series, w->add_series};
     for (size_t i = 0; i < G_N_ELEMENTS(steps); i++) {
@@ -53,14 +53,15 @@ static void write_points(db *d, int64_t number, const json_t *files)
 {
     g_autoptr(statement) find_series =
         DB_QUERY(d, "SELECT number FROM series WHERE (" SERIES_COLUMNS ") = (" SERIES_VALUES ")");
-    g_autoptr(statement) add_series = DB_QUERY(
-        d, "INSERT INTO series (" SERIES_COLUMNS ") VALUES (" SERIES_VALUES ") RETURNING number");
+    g_autoptr(statement) add_series = DB_QUERY(d, "INSERT INTO series (" SERIES_COLUMNS
+                                                  ") VALUES (" SERIES_VALUES ") RETURNING number");
     g_autoptr(statement) add_point =
         DB_QUERY(d, "INSERT INTO series_points VALUES (?, ?, ?, ?, ?, ?, ?, ifnull(?, ''), ?)");
     g_autoptr(statement) add_detail = DB_QUERY(d, "INSERT INTO point_details VALUES (?, ?, ?)");
-    writer w = {number,      DB_INT(d, "SELECT created_ms FROM reports WHERE number = ?", cell_int(number)),
-                find_series, add_series,
-                add_point,   add_detail};
+    writer w = {
+        number,      DB_INT(d, "SELECT created_ms FROM reports WHERE number = ?", cell_int(number)),
+        find_series, add_series,
+        add_point,   add_detail};
     visit_points(files, write_point, &w);
 }
 
@@ -78,10 +79,11 @@ static void replace_points(db *d, int64_t number, const json_t *files)
            " (SELECT 1 FROM series_points WHERE report = ?1 GROUP BY series HAVING count(*) > 1)",
            cell_int(number));
     /* Copying a watched folder changes its files' times, so results are listed by their own. */
-    DB_RUN(d,
-           "UPDATE reports SET created_ms = (SELECT max(time_ms) FROM series_points WHERE report = ?1)"
-           " WHERE number = ?1 AND folder IS NOT NULL AND kinds = json_array('benchmark')",
-           cell_int(number));
+    DB_RUN(
+        d,
+        "UPDATE reports SET created_ms = (SELECT max(time_ms) FROM series_points WHERE report = ?1)"
+        " WHERE number = ?1 AND folder IS NOT NULL AND kinds = json_array('benchmark')",
+        cell_int(number));
     DB_RUN(d,
            "INSERT OR IGNORE INTO alerts (report, run_ms)"
            " SELECT report, max(time_ms) FROM series_points WHERE report = ? GROUP BY report",

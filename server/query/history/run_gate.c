@@ -3,16 +3,20 @@
 
 #include "perfdeck/analysis/compare.h"
 
-enum { MOST_LISTED_METRICS = 50, LONGEST_NOTE_BYTES = 4000 };
+enum {
+    MOST_LISTED_METRICS = 50,
+    LONGEST_NOTE_BYTES = 4000
+};
 
 static const char hold_reason[] = "baseline";
 
 static json_t *report_row(db *d, const char *id, GError **err)
 {
-    g_autoptr(json_t) rows = DB_ROWS(d,
-                                     "SELECT number, status, error, mark, note FROM reports LEFT JOIN"
-                                     " run_marks ON report = number WHERE id = ? AND NOT missing",
-                                     cell_text(id));
+    g_autoptr(json_t) rows =
+        DB_ROWS(d,
+                "SELECT number, status, error, mark, note FROM reports LEFT JOIN"
+                " run_marks ON report = number WHERE id = ? AND NOT missing",
+                cell_text(id));
     if (db_ok(d, err) && json_array_size(rows) == 0)
         fail(err, ERROR_NOT_FOUND, "there is no report %s; /api/reports lists them", id);
     return json_incref(json_array_get(rows, 0));
@@ -38,7 +42,8 @@ static json_t *analysed_report_row(library *lib, const char *id, GError **err)
     return read_report_row(lib, id, err);
 }
 
-static stored_standings *headline_standings(library *lib, const char *id, const params *p, GError **err)
+static stored_standings *headline_standings(library *lib, const char *id, const params *p,
+                                            GError **err)
 {
     g_autoptr(params) chosen = params_new();
     for (const parameter *rule = history_parameters; rule->name; rule++)
@@ -64,7 +69,8 @@ run_gate *gate_of_report(library *lib, const char *id, const params *p, GError *
     if (is_status(row, "ready"))
         gate->decision = gate_decide(standings->list, gate->mark, gate->reason);
     else if (is_status(row, "failed"))
-        g_string_printf(gate->reason, "The report could not be analysed: %s", json_get_text(row, "error"));
+        g_string_printf(gate->reason, "The report could not be analysed: %s",
+                        json_get_text(row, "error"));
     else
         g_string_assign(gate->reason, "The report is still being analysed; ask again.");
     return gate;
@@ -84,17 +90,17 @@ void run_gate_free(run_gate *gate)
 static json_t *metric_to_json(const standing *s)
 {
     const history_series *series = s->series;
-    return json_pack("{s:s, s:s, s:s?, s:s?, s:s?, s:s, s:o, s:o, s:o, s:o, s:s?, s:s, s:s}", "case",
-                     series->owner->label, "suite", series->owner->name.suite, "metric",
-                     *series->metric ? series->metric : NULL, "unit",
-                     *series->unit ? series->unit : NULL, "better", direction_name(series->better),
-                     "status", case_status_name(s->point->status), "value",
-                     json_real_or_null(s->point->value), "baseline",
-                     json_real_or_null(s->judged.baseline), "change_percent",
-                     json_real_or_null(s->judged.change_percent), "limit_percent",
-                     json_real_or_null(s->judged.limit_percent), "verdict",
-                     series_verdict_name(s->judged.verdict), "gate",
-                     gate_verdict_name(gate_verdict_of(s)), "series", format_series_id(series).text);
+    return json_pack(
+        "{s:s, s:s, s:s?, s:s?, s:s?, s:s, s:o, s:o, s:o, s:o, s:s?, s:s, s:s}", "case",
+        series->owner->label, "suite", series->owner->name.suite, "metric",
+        *series->metric ? series->metric : NULL, "unit", *series->unit ? series->unit : NULL,
+        "better", direction_name(series->better), "status", case_status_name(s->point->status),
+        "value", json_real_or_null(s->point->value), "baseline",
+        json_real_or_null(s->judged.baseline), "change_percent",
+        json_real_or_null(s->judged.change_percent), "limit_percent",
+        json_real_or_null(s->judged.limit_percent), "verdict",
+        series_verdict_name(s->judged.verdict), "gate", gate_verdict_name(gate_verdict_of(s)),
+        "series", format_series_id(series).text);
 }
 
 /* The one that decided comes first. */
@@ -118,7 +124,8 @@ static params *comparison_scope(const run_gate *gate)
     double worst = 0;
     for (guint i = 0; i < gate->standings->list->len; i++) {
         const standing *s = standing_at(gate->standings->list, i);
-        if (strcmp(s->series->owner->name.suite, "trace") != 0 || !(s->judged.worse_percent > worst))
+        if (strcmp(s->series->owner->name.suite, "trace") != 0 ||
+            !(s->judged.worse_percent > worst))
             continue;
         g_autoptr(json_t) shape = case_shape(s->series->owner);
         params_set(scope, "stage", case_parameter(shape, "stage"));
@@ -152,7 +159,8 @@ static void add_baseline(json_t *document, library *lib, const run_gate *gate)
     json_object_set_new(document, "baseline",
                         json_pack("{s:s, s:s, s:o}", "basis", mark ? mark : "recent", "report",
                                   base_id, "runs", baseline_runs_to_json(lead)));
-    bool has_moved = gate->decision.verdict != GATE_PASS && lead->judged.verdict > VERDICT_UNCHANGED;
+    bool has_moved =
+        gate->decision.verdict != GATE_PASS && lead->judged.verdict > VERDICT_UNCHANGED;
     if (has_moved && strcmp(base_id, gate->id) != 0)
         json_object_set_new(document, "comparison", explanation(lib, gate, base_id));
 }
@@ -160,11 +168,11 @@ static void add_baseline(json_t *document, library *lib, const run_gate *gate)
 json_t *gate_document(library *lib, const run_gate *gate, const char *base_url)
 {
     g_autofree char *url = report_url(base_url, gate->id);
-    json_t *document = json_pack(
-        "{s:s, s:o, s:s, s:s, s:s?, s:s?, s:o, s:n, s:n}", "verdict",
-        gate_verdict_name(gate->decision.verdict), "headline", json_text(gate->reason->str), "report",
-        gate->id, "url", url, "mark", run_mark_name(gate->mark), "note", gate->note, "metrics",
-        metrics_to_json(gate), "baseline", "comparison");
+    json_t *document = json_pack("{s:s, s:o, s:s, s:s, s:s?, s:s?, s:o, s:n, s:n}", "verdict",
+                                 gate_verdict_name(gate->decision.verdict), "headline",
+                                 json_text(gate->reason->str), "report", gate->id, "url", url,
+                                 "mark", run_mark_name(gate->mark), "note", gate->note, "metrics",
+                                 metrics_to_json(gate), "baseline", "comparison");
     if (gate->decision.lead && gate->decision.lead->judged.used > 0)
         add_baseline(document, lib, gate);
     return document;

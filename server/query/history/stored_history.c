@@ -4,24 +4,37 @@
 
 #include "perfdeck/query/report_filter.h"
 
-#define LABEL(keys) \
-    "(SELECT group_concat(value, ' ') FROM labels WHERE report = reports.number AND key IN (" keys "))"
+#define LABEL(keys)                                                                                \
+    "(SELECT group_concat(value, ' ') FROM labels WHERE report = reports.number AND key IN (" keys \
+    "))"
 
 /* Runs of one scope come together, so that the series of the last one can be reused. */
 static const char runs_sql[] =
     "WITH chosen AS MATERIALIZED (SELECT number, project FROM reports WHERE %s)"
-    " SELECT number, id, name, " LABEL("'commit'") ", project, " LABEL("'branch'") ", "
-    LABEL("'hardware', 'gpu', 'machine'") ", " LABEL("'case', 'model'") ","
-    " (SELECT mark FROM run_marks WHERE report = number), number IN (SELECT number FROM chosen)"
-    " FROM reports WHERE NOT missing AND ifnull(project, '') IN (SELECT ifnull(project, '') FROM chosen)"
-    " AND EXISTS (SELECT 1 FROM series_points WHERE report = number)"
-    " ORDER BY 5, 6, 7, 8, created_ms, number";
+    " SELECT number, id, name, " LABEL("'commit'") ", project, " LABEL("'branch'") ", " LABEL(
+        "'hardware', 'gpu', 'machine'") ", " LABEL("'case', 'model'") ","
+                                                                      " (SELECT mark FROM "
+                                                                      "run_marks WHERE report = "
+                                                                      "number), number IN (SELECT "
+                                                                      "number FROM chosen)"
+                                                                      " FROM reports WHERE NOT "
+                                                                      "missing AND ifnull(project, "
+                                                                      "'') IN (SELECT "
+                                                                      "ifnull(project, '') FROM "
+                                                                      "chosen)"
+                                                                      " AND EXISTS (SELECT 1 FROM "
+                                                                      "series_points WHERE report "
+                                                                      "= number)"
+                                                                      " ORDER BY 5, 6, 7, 8, "
+                                                                      "created_ms, number";
 
-static const char points_sql[] = "SELECT series, position, time_ms, value, status, prominence, file,"
-                                 " message FROM series_points WHERE report = ?";
+static const char points_sql[] =
+    "SELECT series, position, time_ms, value, status, prominence, file,"
+    " message FROM series_points WHERE report = ?";
 
-static const char name_sql[] = "SELECT suite, name, shape, hardware, host, path, path_rule, session,"
-                               " metric, unit, better FROM series WHERE number = ?";
+static const char name_sql[] =
+    "SELECT suite, name, shape, hardware, host, path, path_rule, session,"
+    " metric, unit, better FROM series WHERE number = ?";
 
 typedef struct catalogue_view {
     db *db;
@@ -55,7 +68,8 @@ typedef struct loader {
 static bool is_needed(const loader *load, const series_name *name)
 {
     return (!load->suite || strcmp(load->suite, name->suite) == 0) &&
-           (!load->metric || strcmp(load->metric, name->metric) == 0 || !*name->metric || name->session);
+           (!load->metric || strcmp(load->metric, name->metric) == 0 || !*name->metric ||
+            name->session);
 }
 
 static history_series *series_numbered(const loader *load, const history_run *run, int64_t number)
@@ -117,16 +131,11 @@ static void load_runs(history *h, db *d, const params *p)
     g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
     loader load = {h, points, name, params_get(p, "suite"), params_get(p, "metric"), NULL, known};
     while (statement_next(row)) {
-        history_run run = {statement_int(row, 0),
-                           statement_text(row, 1),
-                           statement_text(row, 2),
-                           statement_text(row, 3),
-                           statement_text(row, 4),
-                           statement_text(row, 5),
-                           statement_text(row, 6),
-                           statement_text(row, 7),
-                           run_mark_named(statement_text(row, 8)),
-                           statement_int(row, 9)};
+        history_run run = {
+            statement_int(row, 0),  statement_text(row, 1), statement_text(row, 2),
+            statement_text(row, 3), statement_text(row, 4), statement_text(row, 5),
+            statement_text(row, 6), statement_text(row, 7), run_mark_named(statement_text(row, 8)),
+            statement_int(row, 9)};
         load_points(&load, history_add_run(h, &run));
     }
     history_finish(h);
@@ -139,7 +148,8 @@ stored_standings *stored_standings_of(library *lib, const params *p, GError **er
         return NULL;
     catalogue_view *view = g_new(catalogue_view, 1);
     view->db = store_read(library_store(lib));
-    view->detail = DB_QUERY(view->db, "SELECT detail FROM point_details WHERE report = ? AND position = ?");
+    view->detail =
+        DB_QUERY(view->db, "SELECT detail FROM point_details WHERE report = ? AND position = ?");
     g_autoptr(stored_standings) found = g_new0(stored_standings, 1);
     found->history = history_new(thresholds, load_detail, view, view_free);
     load_runs(found->history, view->db, p);

@@ -43,7 +43,12 @@ function MarkDialog({ id, gate, onClose }: MarkProps) {
       <Form action="Save" onSubmit={save} onCancel={onClose}>
         {MARKS.map(([mark, title, meaning]) => (
           <label key={mark} class="mark-choice">
-            <input type="radio" name="mark" value={mark} defaultChecked={mark === (gate.mark ?? "expected")} />
+            <input
+              type="radio"
+              name="mark"
+              value={mark}
+              defaultChecked={mark === (gate.mark ?? "expected")}
+            />
             <span>
               <strong>{title}</strong> <span class="muted">{meaning}</span>
             </span>
@@ -83,9 +88,13 @@ export function GatePanel({ report: { id } }: { report: ReportDocument }) {
       <Badge tone={TONES[gate.verdict]}>{isAlone ? "first run" : gate.verdict}</Badge>
       <div class="gate-story">
         <p class={isRegression ? undefined : "muted clip"} title={gate.headline}>
-          {isAlone ? "No earlier run of the same project, branch and hardware to judge it by." : gate.headline}
+          {isAlone
+            ? "No earlier run of the same project, branch and hardware to judge it by."
+            : gate.headline}
         </p>
-        {isRegression && gate.comparison?.causes.length ? <p class="muted">{gate.comparison.headline}</p> : null}
+        {isRegression && gate.comparison?.causes.length ? (
+          <p class="muted">{gate.comparison.headline}</p>
+        ) : null}
         {gate.note && <p class="muted">Note: {gate.note}</p>}
       </div>
       <div class="row">

@@ -35,7 +35,9 @@ export function HistoryGrid({ list, hrefOf }: GridProps) {
             </>
           }
         >
-          <p class="chart-caption muted small clip">{[series.case, scopeOf(series)].filter(Boolean).join(" · ")}</p>
+          <p class="chart-caption muted small clip">
+            {[series.case, scopeOf(series)].filter(Boolean).join(" · ")}
+          </p>
           <HistoryChart series={series} />
         </Panel>
       ))}
@@ -64,7 +66,11 @@ function Figures({ series: { latest, unit, better } }: { series: SeriesDocument 
         value={<Change of={latest} />}
         note={hasBaseline && `counts beyond ${formatPercent(latest.limit_percent)}`}
       />
-      <Card label="Verdict" value={<VerdictBadge of={latest} />} note={better && `${better} is better`} />
+      <Card
+        label="Verdict"
+        value={<VerdictBadge of={latest} />}
+        note={better && `${better} is better`}
+      />
     </Cards>
   );
 }
@@ -98,7 +104,13 @@ function Runs({ series: { latest, levels, points, change_points } }: { series: S
   );
 }
 
-export function HistoryDetail({ series, closeHref }: { series: SeriesDocument; closeHref: string }) {
+export function HistoryDetail({
+  series,
+  closeHref,
+}: {
+  series: SeriesDocument;
+  closeHref: string;
+}) {
   const { latest } = series;
   return (
     <Panel
@@ -113,7 +125,9 @@ export function HistoryDetail({ series, closeHref }: { series: SeriesDocument; c
         {latest.note && <p class="muted">{latest.note}</p>}
         <div class="columns">
           <Runs series={series} />
-          <Facts facts={Object.entries({ suite: series.suite, ...series.parameters, ...latest.context })} />
+          <Facts
+            facts={Object.entries({ suite: series.suite, ...series.parameters, ...latest.context })}
+          />
         </div>
       </div>
     </Panel>

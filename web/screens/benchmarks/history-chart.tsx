@@ -20,12 +20,17 @@ function timesOf(points: RunPoint[]): number[] | null {
 const isGood = (point: RunPoint) => point.status === "ok" && point.mark !== "bad";
 
 function linesOf({ points, levels, metric }: SeriesDocument): Series[] {
-  const levelAt = (index: number) => levels.findLast((level) => level.from <= index)?.median ?? null;
+  const levelAt = (index: number) =>
+    levels.findLast((level) => level.from <= index)?.median ?? null;
   const where = (holds: (point: RunPoint) => boolean) =>
     points.map((point) => (holds(point) ? point.value : null));
   const extras: Series[] = [
     { label: "left out", values: where((point) => !isGood(point)), color: token("--bad") },
-    { label: "baseline mark", values: where((point) => isGood(point) && !!point.mark), color: token("--good") },
+    {
+      label: "baseline mark",
+      values: where((point) => isGood(point) && !!point.mark),
+      color: token("--good"),
+    },
   ];
   const marked = extras.filter(({ values }) => values.some((value) => value !== null));
   const level = { label: "level", values: points.map((_, index) => levelAt(index)) };
@@ -39,7 +44,11 @@ function linesOf({ points, levels, metric }: SeriesDocument): Series[] {
 function markersOf({ levels, change_points, latest }: SeriesDocument, x: number[]): Marker[] {
   const steps = levels
     .filter((level) => change_points.includes(level.from))
-    .map((level) => ({ x: x[level.from], label: formatChange(level.change_percent), color: token("--warn") }));
+    .map((level) => ({
+      x: x[level.from],
+      label: formatChange(level.change_percent),
+      color: token("--warn"),
+    }));
   const showsBaseline = latest.baseline !== null && (levels.length < 2 || latest.baseline_mark);
   return showsBaseline ? [...steps, { y: latest.baseline ?? 0, label: "baseline" }] : steps;
 }

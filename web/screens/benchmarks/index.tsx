@@ -72,7 +72,9 @@ function Charts({ filter }: { filter: Query }) {
       <>
         <ChartGrid charts={charts.slice(0, limit)} />
         {more > 0 && (
-          <a href={hrefWith({ charts: limit + 2 * SHOWN_CHARTS })}>More charts ({formatCount(more)})</a>
+          <a href={hrefWith({ charts: limit + 2 * SHOWN_CHARTS })}>
+            More charts ({formatCount(more)})
+          </a>
         )}
       </>
     );
@@ -82,7 +84,9 @@ function Charts({ filter }: { filter: Query }) {
 
 function Latest({ filter, selected }: { filter: Query; selected: string }) {
   const [metrics, setMetrics] = useParam("metrics", "headline");
-  const choice = <Segmented label="Metrics" value={metrics} options={METRIC_CHOICES} onChange={setMetrics} />;
+  const choice = (
+    <Segmented label="Metrics" value={metrics} options={METRIC_CHOICES} onChange={setMetrics} />
+  );
   return (
     <Panel title="Latest values" about="against each series' baseline">
       <LatestValues
@@ -112,7 +116,9 @@ export function BenchmarksScreen() {
   const { project, label } = useReportFilter();
   const filter = { project, label };
   const [selected] = useParam("series");
-  const overview = useResource<LatestTable>(withQuery(pathOf("benchmarks", { ...filter, headline: 1 }), { limit: 1 }));
+  const overview = useResource<LatestTable>(
+    withQuery(pathOf("benchmarks", { ...filter, headline: 1 }), { limit: 1 }),
+  );
   function draw({ total, headline }: LatestTable) {
     if (total === 0) return <NoResults />;
     return (

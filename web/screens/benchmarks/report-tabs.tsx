@@ -27,7 +27,17 @@ function Measurements({ report }: TabProps) {
     <Panel title="Measurements">
       <Table<{ status: Status }>
         path={tablePath(report.id, "measurements")}
-        columns={["case", ...status, "metric", "value", "unit", "spread", "better", "message", ...file]}
+        columns={[
+          "case",
+          ...status,
+          "metric",
+          "value",
+          "unit",
+          "spread",
+          "better",
+          "message",
+          ...file,
+        ]}
         widths={{ status: 100 }}
         cells={{ status: (row) => <StatusBadge status={row.status} /> }}
         height={TABLE_ROWS}
@@ -42,7 +52,11 @@ function Tables(props: TabProps) {
     <>
       {summary.has_history === true && (
         <Panel title="Latest values" about="against this report's earlier runs">
-          <LatestValues path={tablePath(id, "benchmarks")} more={["message", "file"]} height={TABLE_ROWS} />
+          <LatestValues
+            path={tablePath(id, "benchmarks")}
+            more={["message", "file"]}
+            height={TABLE_ROWS}
+          />
         </Panel>
       )}
       <Measurements {...props} />
@@ -67,7 +81,9 @@ function Results(props: TabProps) {
         <Tables {...props} />
         <HistoryGrid list={series.slice(LEADING_CHARTS)} />
         <ChartGrid charts={charts.slice(leading)} />
-        {total > charts.length && <p class="muted">{`The first ${charts.length} of ${total} charts.`}</p>}
+        {total > charts.length && (
+          <p class="muted">{`The first ${charts.length} of ${total} charts.`}</p>
+        )}
       </>
     );
   }
@@ -82,5 +98,10 @@ function Results(props: TabProps) {
 }
 
 export const benchmarkTabs: ReportTab[] = [
-  { id: "measurements", title: "Results", tables: ["measurements", "benchmarks", "gpus"], View: Results },
+  {
+    id: "measurements",
+    title: "Results",
+    tables: ["measurements", "benchmarks", "gpus"],
+    View: Results,
+  },
 ];

@@ -33,7 +33,12 @@ function ResultChart({ chart }: { chart: ChartDocument }) {
   const { x, lines, log, ticks } = layout;
   const pointAt = (index: number) => lines.map((line) => line[index]).find(Boolean);
   const values = lines.map((line) => line.map((point) => point?.y ?? null));
-  const logY = log && spansOrders(values.flat().filter((y) => y !== null), LOG_Y_RATIO);
+  const logY =
+    log &&
+    spansOrders(
+      values.flat().filter((y) => y !== null),
+      LOG_Y_RATIO,
+    );
   const format = xFormat(chart, layout);
   const linksToRuns = source.live && pointAt(0)?.report;
   return (
@@ -46,7 +51,9 @@ function ResultChart({ chart }: { chart: ChartDocument }) {
         yAxis={{ label: chart.unit, log: logY, zero: !logY && chart.kind !== "samples" }}
         series={chart.lines.map(({ label }, index) => ({ label, values: values[index] }))}
         describe={(index) => pointAt(index)?.label ?? `${chart.x_label} ${format(x[index])}`}
-        onPick={linksToRuns ? (index) => navigate(reportHref(pointAt(index)?.report ?? "")) : undefined}
+        onPick={
+          linksToRuns ? (index) => navigate(reportHref(pointAt(index)?.report ?? "")) : undefined
+        }
       />
       {chart.note && <p class="muted small">{chart.note}</p>}
     </Panel>

@@ -23,12 +23,18 @@ export function VerdictBadge({ of: { status, verdict, stale } }: { of: Judged })
   const outcome = status === "ok" ? verdict : status;
   return (
     <>
-      {outcome ? <Badge tone={TONES[outcome]}>{outcome}</Badge> : <span class="muted">no baseline</span>}
+      {outcome ? (
+        <Badge tone={TONES[outcome]}>{outcome}</Badge>
+      ) : (
+        <span class="muted">no baseline</span>
+      )}
       {stale && <span class="muted"> stale</span>}
     </>
   );
 }
 
 export function Change({ of: { verdict, change_percent } }: { of: Judged }) {
-  return <span class={(verdict && TONES[verdict]) ?? undefined}>{formatChange(change_percent)}</span>;
+  return (
+    <span class={(verdict && TONES[verdict]) ?? undefined}>{formatChange(change_percent)}</span>
+  );
 }

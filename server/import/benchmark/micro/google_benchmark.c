@@ -1,4 +1,5 @@
-/* Google Benchmark's JSON. The repetitions of a case are rows of their own, followed by aggregates. */
+/* Google Benchmark's JSON. The repetitions of a case are rows of their own, followed by aggregates.
+ */
 #include "../records.h"
 
 #include "perfdeck/base/stats.h"
@@ -11,11 +12,14 @@ static const record_fields fields = {
 
 /* The numbers of a row that are not measured. Any other is a time, a rate or a user's counter. */
 static const char *const bookkeeping[] = {
-    "family_index", "per_family_instance_index", "repetitions", "repetition_index", "threads",
-    "iterations",   NULL,
+    "family_index", "per_family_instance_index",
+    "repetitions",  "repetition_index",
+    "threads",      "iterations",
+    NULL,
 };
 
-/* Makes parameters of the numeric arguments in "BM_copy/1024/threads:4", and a group of the rest. */
+/* Makes parameters of the numeric arguments in "BM_copy/1024/threads:4", and a group of the rest.
+ */
 static void take_arguments(json_t *c, const char *run_name)
 {
     g_auto(GStrv) parts = g_strsplit(run_name, "/", -1);
@@ -90,7 +94,8 @@ static void read_object(result_file *file, json_t *object)
     json_array_foreach (json_object_get(object, "benchmarks"), i, row) {
         const char *aggregate = json_get_text(row, "aggregate_name");
         name = json_get_text(row, json_get_text(row, "run_name") ? "run_name" : "name");
-        bool stands_in = name && g_strcmp0(aggregate, "median") == 0 && !json_object_get(runs, name);
+        bool stands_in =
+            name && g_strcmp0(aggregate, "median") == 0 && !json_object_get(runs, name);
         if (name && (!aggregate || stands_in))
             append_under(runs, name, row);
     }

@@ -40,7 +40,7 @@ static void check_exit_codes(json_t *c, const json_t *codes)
 {
     for (size_t i = 0; i < json_array_size(codes); i++) {
         const json_t *code = json_array_get(codes, i);
-        if (json_is_number(code) && json_number_value(code) == 0)
+        if (!json_is_null(code) && json_number_value(code) == 0)
             continue;
         g_autofree char *message =
             json_is_number(code)

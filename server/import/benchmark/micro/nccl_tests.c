@@ -70,7 +70,8 @@ static void read_row(result_file *file, const collective_run *run, text line, in
                     run->columns->len);
         return;
     }
-    g_autoptr(json_t) record = json_pack("{s:o*}", "ranks", run->ranks ? json_integer(run->ranks) : NULL);
+    g_autoptr(json_t) record =
+        json_pack("{s:o*}", "ranks", run->ranks ? json_integer(run->ranks) : NULL);
     for (guint i = 0; i < words->len; i++) {
         double value;
         bool is_number = text_to_double(text_of(words->pdata[i]), &value);
@@ -119,7 +120,8 @@ static void read_comment(result_file *file, collective_run *run, text line, json
     } else if (is_header(line)) {
         g_clear_pointer(&run->columns, g_ptr_array_unref);
         run->columns = columns_of(line);
-    } else if (text_starts_with(comment, "Out of bounds values") && !text_contains(comment, ": 0 ")) {
+    } else if (text_starts_with(comment, "Out of bounds values") &&
+               !text_contains(comment, ": 0 ")) {
         for (; run->unchecked < json_array_size(cases); run->unchecked++)
             case_report(json_array_get(cases, run->unchecked), CASE_DEGRADED,
                         "values were out of bounds");
@@ -181,7 +183,8 @@ static confidence sniff_nccl_tests(text head, const char *file_name G_GNUC_UNUSE
     text line;
     if (!text_contains(head, "busbw") && !text_contains(head, "# nThread "))
         return CONFIDENCE_NONE;
-    while (text_next_line(&head, &line)) {
+    g_autoptr(GString) plain = without_colour_codes(head);
+    for (text rest = {plain->str, plain->len}; text_next_line(&rest, &line);) {
         if (is_header(text_trim(line)) || text_starts_with(line, "# nThread "))
             return CONFIDENCE_LIKELY;
     }

@@ -39,9 +39,10 @@ static json_t *record_of_state(const json_t *state)
         if (tag && (!written || text_to_double(text_of(written), &number)))
             json_object_set_new(record, tag, json_real_or_null(number));
     }
-    json_object_set_new(record, "deviation",
-                        json_real_or_null(json_get_real(record, "nv/cold/time/gpu/mean") *
-                                          json_get_real(record, "nv/cold/time/gpu/stdev/relative")));
+    json_object_set_new(
+        record, "deviation",
+        json_real_or_null(json_get_real(record, "nv/cold/time/gpu/mean") *
+                          json_get_real(record, "nv/cold/time/gpu/stdev/relative")));
     return record;
 }
 

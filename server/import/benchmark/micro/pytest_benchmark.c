@@ -31,10 +31,10 @@ static void read_object(result_file *file, json_t *object)
     const json_t *machine = json_object_get(object, "machine_info");
     const json_t *commit = json_object_get(object, "commit_info");
     const json_t *cpu = json_object_get(machine, "cpu");
-    g_autoptr(json_t) shared = json_pack(
-        "{s:s*, s:s*, s:s*, s:o*}", "commit", json_get_text(commit, "id"), "branch",
-        json_get_text(commit, "branch"), "node", json_get_text(machine, "node"), "datetime",
-        utc_time(json_get_text(object, "datetime")));
+    g_autoptr(json_t) shared =
+        json_pack("{s:s*, s:s*, s:s*, s:o*}", "commit", json_get_text(commit, "id"), "branch",
+                  json_get_text(commit, "branch"), "node", json_get_text(machine, "node"),
+                  "datetime", utc_time(json_get_text(object, "datetime")));
     json_t *benchmark;
     size_t i;
     json_array_foreach (json_object_get(object, "benchmarks"), i, benchmark) {

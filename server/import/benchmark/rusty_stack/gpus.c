@@ -2,8 +2,9 @@
 #include "components.h"
 
 static const char *const reported[] = {
-    "gcn_arch",    "vram_gb",             "compute_units",  "tensor_cores", "temperature_c",
-    "power_watts", "utilization_percent", "memory_percent", "sclk_mhz",     "mclk_mhz",
+    "gcn_arch",      "vram_gb",     "compute_units",       "tensor_cores",
+    "temperature_c", "power_watts", "utilization_percent", "memory_percent",
+    "sclk_mhz",      "mclk_mhz",
 };
 
 /* Names mislead in both directions, so they decide only where the architecture is not known. */
@@ -24,7 +25,8 @@ static json_t *gpu_entry(const json_t *gpu, size_t position)
     const char *model = json_get_text(gpu, "gpu_model");
     if (!model)
         return NULL;
-    const json_t *index = json_object_get(gpu, json_object_get(gpu, "index") ? "index" : "local_index");
+    const json_t *index =
+        json_object_get(gpu, json_object_get(gpu, "index") ? "index" : "local_index");
     json_t *entry = json_pack(
         "{s:I, s:s, s:b}", "index",
         json_is_integer(index) ? json_integer_value(index) : (json_int_t)position, "model", model,

@@ -5,7 +5,10 @@
 #include "perfdeck/base/files.h"
 #include "perfdeck/base/units.h"
 
-enum { MS_PER_S = 1000, MOST_ERRORS = 100 };
+enum {
+    MS_PER_S = 1000,
+    MOST_ERRORS = 100
+};
 
 /* The records around some figures, innermost first. */
 typedef struct enclosing {
@@ -88,10 +91,10 @@ static void add_curve(json_t *c, const curve_field *field, const json_t *figures
         json_array_append_new(x, json_real(values->len == fixed ? field->x[i] : i + 1));
         json_array_append_new(y, json_real(g_array_index(values, double, i)));
     }
-    json_object_set_new(case_metric(c, field->metric), "curve",
-                        json_pack("{s:s, s:s, s:s, s:o, s:o}", "chart", field->chart, "line",
-                                  field->line, "x_label",
-                                  values->len == fixed ? field->x_label : "sample", "x", x, "y", y));
+    json_object_set_new(
+        case_metric(c, field->metric), "curve",
+        json_pack("{s:s, s:s, s:s, s:o, s:o}", "chart", field->chart, "line", field->line,
+                  "x_label", values->len == fixed ? field->x_label : "sample", "x", x, "y", y));
 }
 
 /* A benchmark that cannot run mostly claims success, with zeros and made-up settings. */
@@ -117,7 +120,8 @@ static void add_component(result_file *file, const component *part, json_t *figu
         part->finish(file, c, figures);
     size_t i;
     json_array_foreach (json_object_get(c, "metrics"), i, metric)
-        case_set(metric, "sample_label", json_object_get(metric, "samples") ? part->sample_label : NULL);
+        case_set(metric, "sample_label",
+                 json_object_get(metric, "samples") ? part->sample_label : NULL);
     take_errors(c, part, around);
     check_degraded(c, figures);
 }
@@ -255,7 +259,8 @@ void drop_rusty_stack_twins(json_t *files)
         json_array_foreach (files, i, file) {
             g_autofree char *name = g_ascii_strdown(json_get_text(file, "file"), -1);
             bool is_turn = g_str_has_suffix(name, ".json") == (pass == 0);
-            if (is_turn && strcmp(json_get_text(file, "suite"), rusty_stack_format.importer.name) == 0)
+            if (is_turn &&
+                strcmp(json_get_text(file, "suite"), rusty_stack_format.importer.name) == 0)
                 keep_unseen(file, seen);
         }
     }

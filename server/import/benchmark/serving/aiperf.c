@@ -98,7 +98,8 @@ static json_t *add_labelled_metric(json_t *object, const char *label)
     return metric;
 }
 
-/* The second table, "Metric,Value", lies under the first one's header, so its figures land in `avg`. */
+/* The second table, "Metric,Value", lies under the first one's header, so its figures land in
+ * `avg`. */
 static bool read_csv(result_file *file, GError **err)
 {
     static const metric_field figures[] = {{"avg"}, {"m??"}, {"p*"}, {"std"}, {0}};

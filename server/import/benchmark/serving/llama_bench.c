@@ -1,5 +1,5 @@
-/* llama-bench's JSON, JSON Lines, CSV and Markdown. Its columns change between versions, so whatever
- * is not known to be a figure or context is a setting. */
+/* llama-bench's JSON, JSON Lines, CSV and Markdown. Its columns change between versions, so
+ * whatever is not known to be a figure or context is a setting. */
 #include "../records.h"
 
 #include <math.h>
@@ -17,9 +17,9 @@ static const record_fields fields = {
 };
 
 static const char *const not_settings[] = {
-    "build_commit", "build_number", "cpu_info",  "gpu_info",   "test_time",  "avg_ts",
-    "avg_ns",       "stddev_ts",    "stddev_ns", "samples_ts", "samples_ns", "model_filename",
-    NULL,
+    "build_commit", "build_number",   "cpu_info",  "gpu_info",  "test_time",
+    "avg_ts",       "avg_ns",         "stddev_ts", "stddev_ns", "samples_ts",
+    "samples_ns",   "model_filename", NULL,
 };
 
 static const char *const csv_columns[] = {"avg_ts", "n_prompt", NULL};
@@ -81,7 +81,7 @@ static bool read_csv(result_file *file, GError **err)
 {
     g_autoptr(sheet) s = sheet_read(file->contents, csv_columns, err);
     for (size_t row = 0; s && row < sheet_row_count(s); row++) {
-        if (!row_fits_header(file, s, row))
+        if (!row_is_result(file, s, row))
             continue;
         g_autoptr(json_t) record = record_of_row(s, row, metrics, err);
         if (!record)

@@ -77,7 +77,8 @@ static void read_report(result_file *file, json_t *object)
         add_run(file, &report_fields, record, "engine.model");
 }
 
-/* A log may hold several runs. Each prints its sections once, so a heading seen before starts one. */
+/* A log may hold several runs. Each prints its sections once, so a heading seen before starts one.
+ */
 static void read_console(result_file *file)
 {
     static const char overview[] = "= PERFORMANCE OVERVIEW";
@@ -85,9 +86,8 @@ static void read_console(result_file *file)
     text rest = file->contents, line;
     for (bool more = true; more;) {
         more = text_next_line(&rest, &line);
-        g_autofree char *heading = more && text_starts_with(text_trim(line), "= ")
-                                       ? text_to_utf8(text_trim(line))
-                                       : NULL;
+        g_autofree char *heading =
+            more && text_starts_with(text_trim(line), "= ") ? text_to_utf8(text_trim(line)) : NULL;
         if (!more || (heading && json_object_get(record, heading))) {
             if (json_object_get(record, overview))
                 add_run(file, &console_fields, record, "Model");

@@ -69,12 +69,14 @@ void name_unlimited_rate(json_t *record)
         json_object_set_new(record, "request_rate", json_string("inf"));
 }
 
-/* `--metadata` adds top-level strings. Those that change from run to run are no part of the case. */
+/* `--metadata` adds top-level strings. Those that change from run to run are no part of the case.
+ */
 static void take_metadata(json_t *c, json_t *object)
 {
     static GRegex *excluded;
-    regex_once(&excluded, "^(model_id|tokenizer_id|endpoint_type|request_rate)$|version|commit"
-                          "|(^|[-_])(date|time|timestamp|sha|hash|build|run|job|rev|revision)($|[-_])");
+    regex_once(&excluded,
+               "^(model_id|tokenizer_id|endpoint_type|request_rate)$|version|commit"
+               "|(^|[-_])(date|time|timestamp|sha|hash|build|run|job|rev|revision)($|[-_])");
     const char *key;
     json_t *value;
     json_object_foreach (object, key, value) {
@@ -91,8 +93,8 @@ static void read_serve(result_file *file, json_t *object, json_t *record)
     json_t *c = record_add_case(file, &serve_fields, record, json_get_text(record, "model_id"));
     take_metadata(c, object);
     double completed = json_get_real(record, "completed");
-    report_failed_requests(c, fmax(json_get_real(record, "failed"),
-                                   json_get_real(record, "num_prompts") - completed));
+    report_failed_requests(
+        c, fmax(json_get_real(record, "failed"), json_get_real(record, "num_prompts") - completed));
     g_autoptr(json_t) input_length =
         json_real_or_null(round(json_get_real(record, "total_input_tokens") / completed));
     case_set_parameter(c, "input_len", input_length);
