@@ -116,6 +116,18 @@ test("a long table draws few rows, reaches the last by keyboard, and copies them
   await withPage(browser, `${url}?tab=kernels`, check, { permissions });
 });
 
+test("imported triage text has the tabs that its totals allow", async () => {
+  const { text: content } = await server.request(`/api/reports/${run.id}/export/analysis.txt`);
+  const { url } = await server.upload({ name: "analysis.txt", content });
+  await withPage(browser, url, async (page) => {
+    await page.getByText("of the kernels listed").waitFor();
+    const tabs = await page.locator(".tabs a").allTextContents();
+    assert.deepEqual(tabs, ["Overview", "Kernels", "Opportunities", "All tables"]);
+    await tabLink(page, "Opportunities").click();
+    await page.locator(".headline", { hasText: /nothing beside it for \d/ }).waitFor();
+  });
+});
+
 test("a report that does not exist gives the server's message", () =>
   withPage(
     browser,

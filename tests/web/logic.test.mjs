@@ -26,7 +26,7 @@ test("figures keep three digits across each change of unit, and unknown is a das
     ["0 ns", "999 ns", "1.00 µs", "100 µs", "999 µs", "1.00 ms", "8.10 ms", "4,200 s", "–", "–"],
   );
   assert.equal(formatBytes(1.5e9), "1.50 GB");
-  assert.deepEqual([0, 0.01, 12.34].map(formatPercent), ["0.0%", "<0.1%", "12.3%"]);
+  assert.deepEqual([-0.01, 0.01, 12.34].map(formatPercent), ["0.0%", "<0.1%", "12.3%"]);
   assert.equal(formatSigned(-1200, formatDuration), "−1.20 µs");
 });
 

@@ -40,7 +40,8 @@ export const formatTime = known((ns) => {
 
 export const formatPercent = known((percent) => {
   const smallestShown = 0.05;
-  return percent > 0 && percent < smallestShown ? "<0.1%" : `${percent.toFixed(1)}%`;
+  if (Math.abs(percent) >= smallestShown) return `${percent.toFixed(1)}%`;
+  return percent > 0 ? "<0.1%" : "0.0%";
 });
 
 /** Four significant digits, and an exponent only when tiny. */

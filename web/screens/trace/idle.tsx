@@ -9,9 +9,15 @@ import { useParam } from "../../lib/route";
 import { timelineHref } from "../report/links";
 import type { ReportTab, TabProps } from "../report/tab";
 import { useDeviceTime } from "./device-time";
+import { BARS_DRAWN, Leaders, type Ranking } from "./leaders";
 import { TableChoice, useTable, type TableSpec } from "./tables";
 
-const CAUSES_DRAWN = 6;
+const CALLS: Ranking = {
+  table: "calls",
+  figure: "total_ns",
+  title: "Host time in each API call",
+  claim: "is the call with the most time",
+};
 
 interface CauseRow {
   host: string | null;
@@ -72,7 +78,7 @@ function tableSpecs({ report }: TabProps): TableSpec[] {
 
 function Idle(tab: TabProps) {
   const time = useDeviceTime(tab);
-  const causes = useTable<CauseRow>(tab, "gaps", { by: "host", limit: CAUSES_DRAWN }).data?.rows;
+  const causes = useTable<CauseRow>(tab, "gaps", { by: "host", limit: BARS_DRAWN }).data?.rows;
   const parts = causes?.map((row) => ({
     label: row.host ?? row.cause,
     note: row.site?.replace(/.*\//, ""),
@@ -93,6 +99,7 @@ function Idle(tab: TabProps) {
           <BarList parts={parts} format={formatDuration} total={time?.idleNs} />
         </Panel>
       )}
+      {!tab.report.tables.includes("gaps") && <Leaders {...tab} first={CALLS} />}
       <TableChoice {...tab} specs={tableSpecs(tab)} />
     </>
   );

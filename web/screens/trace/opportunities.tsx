@@ -4,9 +4,8 @@ import { Panel, Subject } from "../../components/layout";
 import { categoryColor, seriesColor } from "../../lib/colors";
 import { formatDuration, formatPercent } from "../../lib/format";
 import type { ReportTab, TabProps } from "../report/tab";
+import { BARS_DRAWN } from "./leaders";
 import { TableChoice, useTable } from "./tables";
-
-const BARS_DRAWN = 6;
 
 interface FusionRow {
   stage: string | null;
@@ -21,8 +20,15 @@ interface OverlapRow {
   stage: string | null;
   verdict: string;
   short_name: string;
-  category: string;
-  exclusive_ns: number | null;
+  category?: string;
+  total_ns: number | null;
+  exclusive_share: number | null;
+  exclusive_ns?: number | null;
+}
+
+/** Imported triage text gives it only as a share of the kernel's time. */
+function exclusiveNs(row: OverlapRow): number {
+  return row.exclusive_ns ?? ((row.total_ns ?? 0) * (row.exclusive_share ?? 0)) / 100;
 }
 
 const SPECS = [
@@ -47,7 +53,7 @@ function Headline({ fusion, overlap }: { fusion?: FusionRow; overlap?: OverlapRo
       {overlap && (
         <>
           <Subject name={inStage(overlap.short_name, overlap.stage)} /> runs with nothing beside it
-          for {formatDuration(overlap.exclusive_ns)}.
+          for {formatDuration(exclusiveNs(overlap))}.
         </>
       )}
     </p>
@@ -56,10 +62,11 @@ function Headline({ fusion, overlap }: { fusion?: FusionRow; overlap?: OverlapRo
 
 function Opportunities(tab: TabProps) {
   const fusion = useTable<FusionRow>(tab, "fusion", { sort: "-related_ns" });
-  const overlap = useTable<OverlapRow>(tab, "overlap", { sort: "-exclusive_ns" });
+  const overlap = useTable<OverlapRow>(tab, "overlap");
   const fusions = (fusion.data?.rows ?? []).filter((row) => !row.in_use).slice(0, BARS_DRAWN);
   const exposed = (overlap.data?.rows ?? [])
-    .filter((row) => row.verdict === "headroom" && row.exclusive_ns)
+    .filter((row) => row.verdict === "headroom" && exclusiveNs(row) > 0)
+    .sort((a, b) => exclusiveNs(b) - exclusiveNs(a))
     .slice(0, BARS_DRAWN);
   const fusionParts = fusions.map((row) => ({
     label: inStage(row.pattern, row.stage),
@@ -68,7 +75,7 @@ function Opportunities(tab: TabProps) {
   }));
   const overlapParts = exposed.map((row) => ({
     label: inStage(row.short_name, row.stage),
-    value: row.exclusive_ns ?? 0,
+    value: exclusiveNs(row),
     color: categoryColor(row.category),
   }));
   return (

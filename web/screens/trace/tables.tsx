@@ -95,6 +95,8 @@ export function TableChoice({ specs, ...tab }: TabProps & { specs: TableSpec[] }
   const present = specs.filter(({ name }) => tab.report.tables.includes(name));
   const [chosen, choose] = useParam("table");
   const spec = present.find(({ name }) => name === chosen) ?? present[0];
+  // Imported totals hold these tables as another tool grouped them.
+  const groupings = tab.report.details.trace ? spec.groupings : [];
   const options = present.map(({ name, title }) => ({ value: name, title }));
   return (
     <div class="stack tight">
@@ -103,7 +105,7 @@ export function TableChoice({ specs, ...tab }: TabProps & { specs: TableSpec[] }
           <Segmented label="Table" value={spec.name} options={options} onChange={choose} />
         </div>
       )}
-      <GroupedTable {...tab} spec={spec} />
+      <GroupedTable {...tab} spec={{ ...spec, groupings }} />
     </div>
   );
 }
