@@ -10,6 +10,7 @@ import { timelineHref } from "../report/links";
 import type { ReportTab, TabProps } from "../report/tab";
 import { useDeviceTime } from "./device-time";
 import { BARS_DRAWN, Leaders, type Ranking } from "./leaders";
+import { QueuePanel } from "./rates";
 import { TableChoice, useTable, type TableSpec } from "./tables";
 
 const CALLS: Ranking = {
@@ -94,11 +95,14 @@ function Idle(tab: TabProps) {
           from its first activity to its last.
         </p>
       )}
-      {parts && parts.length > 0 && (
-        <Panel title="What the host was doing meanwhile" about="shares of the idle time">
-          <BarList parts={parts} format={formatDuration} total={time?.idleNs} />
-        </Panel>
-      )}
+      <div class="columns">
+        {parts && parts.length > 0 && (
+          <Panel title="What the host was doing meanwhile" about="shares of the idle time">
+            <BarList parts={parts} format={formatDuration} total={time?.idleNs} />
+          </Panel>
+        )}
+        <QueuePanel {...tab} />
+      </div>
       {!tab.report.tables.includes("gaps") && <Leaders {...tab} first={CALLS} />}
       <TableChoice {...tab} specs={tableSpecs(tab)} />
     </>

@@ -7,6 +7,7 @@ import { useResource } from "../../data/resource";
 import { categoryColor } from "../../lib/colors";
 import { formatBytes, formatDuration, formatTime } from "../../lib/format";
 import type { ReportTab, TabProps } from "../report/tab";
+import { BandwidthPanel, CHART_HEIGHT } from "./rates";
 import { sumOf, TableChoice, useTable, type TableSpec } from "./tables";
 
 const MOST_CHARTS = 8;
@@ -51,6 +52,7 @@ function UsageChart({ usage }: { usage: Usage }) {
     <Panel title={usage.label}>
       <Chart
         label={`Memory over time: ${usage.label}`}
+        height={CHART_HEIGHT}
         x={usage.time_ns}
         series={series
           .filter(({ values }) => values.some(Boolean))
@@ -104,13 +106,12 @@ function Memory(tab: TabProps) {
         </p>
       )}
       {view.error && <Problem error={view.error} />}
-      {usages.length > 0 && (
-        <div class="columns">
-          {usages.slice(0, MOST_CHARTS).map((usage) => (
-            <UsageChart key={usage.label} usage={usage} />
-          ))}
-        </div>
-      )}
+      <div class="columns">
+        {usages.slice(0, MOST_CHARTS).map((usage) => (
+          <UsageChart key={usage.label} usage={usage} />
+        ))}
+        <BandwidthPanel {...tab} />
+      </div>
       <TableChoice {...tab} specs={SPECS} />
     </>
   );
