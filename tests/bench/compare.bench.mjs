@@ -6,7 +6,7 @@ import { writeTraces } from "../support/synthetic-trace.mjs";
 import { curlUpload, grownTrace, hasCorpus, manyNamesTrace, SEEDS } from "./large-traces.mjs";
 
 const RANKS = 8;
-const STEPS_IN_500_MB = 4700;
+const STEPS_IN_500_MB = 5300;
 const UPLOAD_RUNS = 3;
 
 const remove = (server, report) =>

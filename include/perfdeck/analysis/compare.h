@@ -29,6 +29,7 @@ typedef struct comparison_part {
     json_t *notes;        /* sentences on how the figures were reached */
     json_t *details;      /* further members of the comparison document */
     table *rows;          /* both sides, the largest change first; the part frees it; or NULL */
+    size_t kept_rows;     /* later rows are only counted, so they need no costly cells */
 } comparison_part;
 
 /* Adds {kind, name, label, site, delta_ns} and returns it, borrowed, for further members. `kind` is

@@ -106,10 +106,10 @@ static void add_unexplained(comparison_part *part)
         comparison_add_cause(part, "other", "other", NULL, rest_ns);
 }
 
-static void finish_part(comparison_part *part, int64_t row_limit)
+static void finish_part(comparison_part *part)
 {
-    if (part->rows && row_limit > 0)
-        table_slice(part->rows, 0, row_limit);
+    if (part->rows)
+        table_slice(part->rows, 0, part->kept_rows);
     if (delta_of(part) == UNKNOWN) {
         json_array_clear(part->causes);
         return;
@@ -162,9 +162,10 @@ comparison *compare_reports(const report *base, const report *changed, const par
         if (!one || !one->available(base) || !one->available(changed))
             continue;
         comparison_part *part = add_part(c, one->kind);
+        part->kept_rows = row_limit > 0 ? row_limit : INT32_MAX;
         if (!one->compare(base, changed, p, part, err))
             return NULL;
-        finish_part(part, row_limit);
+        finish_part(part);
     }
     if (c->part_count == 0)
         g_string_append(add_part(c, NULL)->headline,

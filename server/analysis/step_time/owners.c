@@ -11,15 +11,18 @@ owner_kind owner_kind_of(const trace_kernel *kernel)
     return by_work[kernel->work];
 }
 
-/* The first activity of `kind` from `activity` on that has not ended, or the end. */
-static uint32_t first_unfinished(const owner_walk *walk, owner_kind kind, uint32_t activity)
+/* The first activity of `kind` from `activity` on that has not ended; else a piece that never
+ * starts. */
+static owned_piece first_unfinished(const owner_walk *walk, owner_kind kind, uint32_t activity)
 {
     const trace *t = walk->trace;
-    while (activity < walk->activities.end &&
-           (owner_kind_of(activity_kernel(t, activity)) != kind ||
-            activity_end_ns(t, activity) <= walk->now_ns))
-        activity++;
-    return activity;
+    for (; activity < walk->activities.end; activity++) {
+        if (owner_kind_of(activity_kernel(t, activity)) == kind &&
+            activity_end_ns(t, activity) > walk->now_ns)
+            return (owned_piece){t->activities.start_ns[activity], activity_end_ns(t, activity),
+                                 kind, activity};
+    }
+    return (owned_piece){INT64_MAX, INT64_MAX, kind, NONE};
 }
 
 void owner_walk_enter(owner_walk *walk, const step_window *window)
@@ -33,24 +36,25 @@ void owner_walk_enter(owner_walk *walk, const step_window *window)
         walk->next[kind] = first_unfinished(walk, kind, activities.first);
 }
 
-bool owner_walk_next(owner_walk *walk, owned_piece *piece)
+bool owner_walk_next(owner_walk *walk, owned_piece *out)
 {
-    const trace *t = walk->trace;
     if (walk->now_ns >= walk->until_ns)
         return false;
-    *piece = (owned_piece){walk->now_ns, walk->until_ns, OWNER_IDLE, NONE};
-    for (owner_kind kind = 0; kind < OWNER_IDLE && piece->kind == OWNER_IDLE; kind++) {
-        uint32_t activity = walk->next[kind] = first_unfinished(walk, kind, walk->next[kind]);
-        if (activity == walk->activities.end)
-            continue;
-        bool running = t->activities.start_ns[activity] <= walk->now_ns;
-        int64_t edge_ns = running ? activity_end_ns(t, activity) : t->activities.start_ns[activity];
-        piece->to_ns = MIN(piece->to_ns, edge_ns);
-        piece->activity = running ? activity : MIN(piece->activity, activity);
-        if (running)
-            piece->kind = kind;
+    owned_piece piece = {walk->now_ns, walk->until_ns, OWNER_IDLE, NONE};
+    for (owner_kind kind = 0; kind < OWNER_IDLE; kind++) {
+        owned_piece *next = &walk->next[kind];
+        if (next->to_ns <= piece.from_ns)
+            *next = first_unfinished(walk, kind, next->activity + 1);
+        if (next->from_ns <= piece.from_ns) {
+            piece =
+                (owned_piece){piece.from_ns, MIN(piece.to_ns, next->to_ns), kind, next->activity};
+            break;
+        }
+        piece.to_ns = MIN(piece.to_ns, next->from_ns);
+        piece.activity = MIN(piece.activity, next->activity);
     }
-    walk->now_ns = piece->to_ns;
+    walk->now_ns = piece.to_ns;
+    *out = piece;
     return true;
 }
 

@@ -27,14 +27,14 @@ typedef struct owned_piece {
 typedef struct owner_walk {
     const trace *trace;
     index_range activities;
-    uint32_t next[OWNER_IDLE]; /* of each kind, the first activity that has not ended */
+    owned_piece next[OWNER_IDLE]; /* of each kind, the first activity that has not ended */
     int64_t now_ns, until_ns;
 } owner_walk;
 
 void owner_walk_enter(owner_walk *walk, const step_window *window);
 
 /* The next piece of the window; false at its end. */
-bool owner_walk_next(owner_walk *walk, owned_piece *piece);
+bool owner_walk_next(owner_walk *walk, owned_piece *out);
 
 /* Adds the windows' time by kind of owner to `ns`, each times its weight. */
 void add_time_by_owner_kind(const trace *t, const GArray *windows, double ns[OWNER_KIND_COUNT]);

@@ -138,21 +138,23 @@ static void add_kernel_row(explainer *e, const owner_change *change, const trace
     int64_t base_ns = llround(change_entry(c, change, SIDE_BASE)->run_ns);
     int64_t new_ns = llround(change_entry(c, change, SIDE_NEW)->run_ns);
     char *shapes[SIDE_COUNT] = {0};
-    bool reshaped = launch_shapes_differ(e->shapes, change->owners, shapes);
+    bool kept = table_row_count(e->out->rows) < e->out->kept_rows;
+    bool reshaped = kept && launch_shapes_differ(e->shapes, change->owners, shapes);
     const char *word = change_word(c, change);
     const char *base_name =
         change->renamed ? account_name(c->accounts[SIDE_BASE], change->owners[SIDE_BASE]) : NULL;
-    TABLE_ADD(
-        e->out->rows, cell_borrowed(trace_string(t, kernel->name)),
-        cell_borrowed(account_label(account, change->owners[change_side(change)])),
-        cell_borrowed(trace_string(t, kernel->category)),
-        cell_borrowed(reshaped && g_str_equal(word, "same") ? "new shape" : word),
-        cell_int(base_ns), cell_int(new_ns), cell_int(new_ns - base_ns),
-        launches_cell(k.launches[SIDE_BASE]), launches_cell(k.launches[SIDE_NEW]),
-        cell_rounded(k.mean_ns[SIDE_BASE]), cell_rounded(k.mean_ns[SIDE_NEW]),
-        cell_rounded(k.from_launches_ns), cell_int(new_ns - base_ns - llround(k.from_launches_ns)),
-        cell_rounded(change->delta_ns), cell_text(shapes[SIDE_BASE]), cell_text(shapes[SIDE_NEW]),
-        cell_borrowed(base_name), cell_flag(change->renamed), cell_borrowed(site_of(e, change)));
+    TABLE_ADD(e->out->rows, cell_borrowed(trace_string(t, kernel->name)),
+              cell_borrowed(account_label(account, change->owners[change_side(change)])),
+              cell_borrowed(trace_string(t, kernel->category)),
+              cell_borrowed(reshaped && g_str_equal(word, "same") ? "new shape" : word),
+              cell_int(base_ns), cell_int(new_ns), cell_int(new_ns - base_ns),
+              launches_cell(k.launches[SIDE_BASE]), launches_cell(k.launches[SIDE_NEW]),
+              cell_rounded(k.mean_ns[SIDE_BASE]), cell_rounded(k.mean_ns[SIDE_NEW]),
+              cell_rounded(k.from_launches_ns),
+              cell_int(new_ns - base_ns - llround(k.from_launches_ns)),
+              cell_rounded(change->delta_ns), cell_text(shapes[SIDE_BASE]),
+              cell_text(shapes[SIDE_NEW]), cell_borrowed(base_name), cell_flag(change->renamed),
+              cell_borrowed(kept ? site_of(e, change) : NULL));
     g_free(shapes[SIDE_BASE]);
     g_free(shapes[SIDE_NEW]);
 }

@@ -70,6 +70,13 @@ void launch_shapes_free(launch_shapes *shapes)
     g_free(shapes);
 }
 
+/* Most kernels have one shape, which spares the hash table. */
+static bool has_shape(const launch_shapes *shapes, shape_key key)
+{
+    return memcmp(&use_at(shapes, shapes->first[key.kernel])->key, &key, sizeof key) == 0 ||
+           interner_find(shapes->keys, BYTES_OF(key)) != NONE;
+}
+
 /* The commonest shape of one side that the other lacks, else its commonest. True for the former. */
 static bool telling_shape(launch_shapes *const shapes[SIDE_COUNT],
                           const uint32_t kernels[SIDE_COUNT], side which, shape_key *out)
@@ -82,8 +89,7 @@ static bool telling_shape(launch_shapes *const shapes[SIDE_COUNT],
         const shape_use *use = use_at(own, n);
         shape_key key = use->key;
         key.kernel = kernels[!which];
-        bool lone =
-            use->launches >= common && interner_find(shapes[!which]->keys, BYTES_OF(key)) == NONE;
+        bool lone = use->launches >= common && !has_shape(shapes[!which], key);
         if (lone == best_is_lone ? use->launches > most : lone) {
             best_is_lone = lone;
             most = use->launches;
