@@ -1,9 +1,9 @@
 // What counts as a change, what cannot be compared, and how the command reports it.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { output, run, scratchFile } from "../support/cli.mjs";
-import { assertWithin, compare, generated } from "../support/compare.mjs";
-import { traceText } from "../support/synthetic-trace.mjs";
+import { output, run, scratch, scratchFile } from "../support/cli.mjs";
+import { assertWithin, compare, generated, rankFolder } from "../support/compare.mjs";
+import { traceText, traceTexts } from "../support/synthetic-trace.mjs";
 
 const base = generated();
 const slower = generated({ seed: 2, slowerKernel: 1.5 });
@@ -127,6 +127,18 @@ test("what makes the runs less comparable is listed", () => {
   assert.equal(listed["CUDA runtime"].new, "13.0");
   assert.equal(listed.NCCL.new, "2.27.3");
   assert.equal(listed["Profiler option with_stack"].new, "off");
+});
+
+test("a front end's trace beside the workers' changes nothing", () => {
+  const workers = traceTexts({ ranks: 2, steps: 5 });
+  const frontEnd = filtered({ steps: 1, shapes: false }, ({ cat }) => cat === "python_function");
+  const served = scratch({
+    "async_llm.json": frontEnd,
+    "w0.json": workers[0],
+    "w1.json": workers[1],
+  });
+  const document = compare(rankFolder(workers), served);
+  assert.deepEqual([document.delta_ns, document.differences], [0, []]);
 });
 
 test("--fail-above sets the exit status", () => {

@@ -4,9 +4,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#pragma weak engine_comparer
-#pragma weak benchmark_comparer
-
 #define DEFAULT_ROWS 1000
 
 /* The first that applies explains the change, so the most detailed comes first. */
@@ -141,7 +138,7 @@ static void note_one_sided(comparison *c, const report *base, const report *chan
 {
     for (size_t i = 0; i < COMPARER_COUNT; i++) {
         const comparer *one = comparers[i];
-        if (one && one->available(base) != one->available(changed))
+        if (one->available(base) != one->available(changed))
             comparison_add_difference(&c->parts[0], one->kind,
                                       one->available(base) ? "present" : NULL,
                                       one->available(changed) ? "present" : NULL);
@@ -159,7 +156,7 @@ comparison *compare_reports(const report *base, const report *changed, const par
     c->worse_percent = NAN;
     for (size_t i = 0; i < COMPARER_COUNT; i++) {
         const comparer *one = comparers[i];
-        if (!one || !one->available(base) || !one->available(changed))
+        if (!one->available(base) || !one->available(changed))
             continue;
         comparison_part *part = add_part(c, one->kind);
         part->kept_rows = row_limit > 0 ? row_limit : INT32_MAX;

@@ -212,8 +212,7 @@ static const step_window *typical_window(const rank_balance *b)
 static const char *next_step_for(straggler_cause cause)
 {
     static const char *const advice[] = {
-        [CAUSE_SLOWER_KERNELS] = "Check that GPU's clocks, temperature and power limit, and "
-                                 "whether another process uses it.",
+        [CAUSE_SLOWER_KERNELS] = "Check that GPU's clocks, heat, power limit and other users.",
         [CAUSE_MORE_WORK] = "Balance the batch, sequence lengths or experts across the ranks.",
         [CAUSE_HOST_GAPS] = "Check that rank's data loading, CPU affinity and logging.",
         [CAUSE_COPIES] = "Check that rank's PCIe link and NUMA node, and pin its host buffers.",

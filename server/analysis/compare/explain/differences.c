@@ -45,11 +45,11 @@ static char *cuda_version_text(int64_t number)
 
 static char *recorded_fact(const trace *t, size_t index)
 {
-    const json_t *process = json_array_get(json_object_get(t->facts, "processes"), 0);
+    uint32_t worker = t->devices.count > 0 ? t->devices.at[0].process : 0; /* not a front end */
+    const json_t *process = json_array_get(json_object_get(t->facts, "processes"), worker);
     const char *key = recorded_facts[index].key;
     const json_t *value = json_object_get(process, key);
-    if (!value)
-        value = json_object_get(json_object_get(process, "distributedInfo"), key);
+
     if (recorded_facts[index].is_option)
         return g_strdup(json_is_true(value) || json_number_value(value) != 0 ? "on" : "off");
     if (g_str_has_prefix(key, "cuda_") && json_is_integer(value))
@@ -74,9 +74,10 @@ static char *rank_count(const trace *t)
 {
     g_autoptr(interner) ranks = interner_new();
     int64_t world_size = 0;
-    for (uint32_t i = 0; i < t->processes.count; i++) {
-        interner_add(ranks, BYTES_OF(t->processes.at[i].rank));
-        world_size = MAX(world_size, t->processes.at[i].world_size);
+    for (uint32_t i = 0; i < t->devices.count; i++) {
+        const trace_process *process = &t->processes.at[t->devices.at[i].process];
+        interner_add(ranks, BYTES_OF(process->rank));
+        world_size = MAX(world_size, process->world_size);
     }
     if (world_size > interner_count(ranks))
         return g_strdup_printf("%u of %" G_GINT64_FORMAT, interner_count(ranks), world_size);
