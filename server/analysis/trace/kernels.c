@@ -25,6 +25,8 @@ typedef struct kernel_groups {
     interner *labels;      /* unless by name */
     uint32_t *of_activity; /* by position in the scope */
     uint32_t count;
+    interner *site_keys;
+    json_t *site_lists; /* by site key */
 } kernel_groups;
 
 static uint32_t label_group(kernel_groups *groups, const char *label)
@@ -112,14 +114,23 @@ static group_figures *measure_groups(const kernel_groups *groups)
 
 static json_t *sites_to_json(const kernel_sites *sites)
 {
-    json_t *list = sites->count > 1 || sites->shown[0].site ? json_array() : NULL;
-    for (uint32_t i = 0; list && i < MIN(sites->count, SHOWN_SITES); i++) {
+    json_t *list = sites->count > 1 || sites->shown[0].site ? json_array() : json_null();
+    for (uint32_t i = 0; json_is_array(list) && i < MIN(sites->count, SHOWN_SITES); i++) {
         const kernel_site *site = &sites->shown[i];
         json_array_append_new(list, json_pack("{so so so}", "site", json_text(site->site), "op",
                                               json_text(site->op), "share",
                                               json_real_or_null(site->share)));
     }
     return list;
+}
+
+/* Thousands of kernels may come from one line, and then they share one list. */
+static json_t *shared_sites(const kernel_groups *groups, const kernel_sites *sites)
+{
+    uint32_t key = interner_add(groups->site_keys, BYTES_OF(sites->shown));
+    if (key == json_array_size(groups->site_lists))
+        json_array_append_new(groups->site_lists, sites_to_json(sites));
+    return json_incref(json_array_get(groups->site_lists, key));
 }
 
 static table *new_kernel_table(grouping by)
@@ -171,7 +182,7 @@ static void add_row(table *rows, const kernel_groups *groups, uint32_t group,
               by == BY_SITE ? cell_text(label) : cell_borrowed(sites.shown[0].site),
               cell_int(resolved ? (int64_t)sites.count : UNKNOWN),
               cell_borrowed(resolved ? match_names[sites.match] : NULL),
-              cell_json(sites_to_json(&sites)));
+              cell_json(shared_sites(groups, &sites)));
 }
 
 static table *group_kernels(const report *r, const trace_scope *scope, grouping by)
@@ -180,7 +191,9 @@ static table *group_kernels(const report *r, const trace_scope *scope, grouping 
     g_autoptr(site_index) sites = by == BY_NAME || has_mapping ? site_index_new(r, scope) : NULL;
     g_autoptr(interner) labels = interner_new();
     g_autofree uint32_t *of_activity = g_new(uint32_t, scope->count);
-    kernel_groups groups = {scope, by, sites, labels, of_activity};
+    g_autoptr(interner) site_keys = interner_new();
+    g_autoptr(json_t) site_lists = json_array();
+    kernel_groups groups = {scope, by, sites, labels, of_activity, 0, site_keys, site_lists};
     assign_groups(&groups, has_mapping);
     g_autofree group_figures *figures = measure_groups(&groups);
 

@@ -11,6 +11,7 @@ site_tally *site_tally_new(const trace_scope *scope)
     site_tally *tally = g_new(site_tally, 1);
     *tally = (site_tally){t, g_array_new(FALSE, FALSE, sizeof(caller)),
                           g_new(uint32_t, t->kernels.count + 1)};
+    tally->shown_plus_one = g_new0(string_id, t->origins.count);
     memset(tally->first_caller, 0xFF, t->kernels.count * sizeof(uint32_t));
     g_autofree uint32_t *last_caller = g_new(uint32_t, t->kernels.count);
     g_auto(pair_groups) groups = pair_groups_new(t->kernels.count);
@@ -37,6 +38,7 @@ void site_tally_free(site_tally *tally)
         return;
     g_array_unref(tally->callers);
     g_free(tally->first_caller);
+    g_free(tally->shown_plus_one);
     g_free(tally);
 }
 
@@ -102,19 +104,28 @@ static int compare_best_first(const void *left_slot, const void *right_slot)
     return (left->launches < right->launches) - (left->launches > right->launches);
 }
 
+static string_id shown_site(const site_tally *tally, uint32_t origin)
+{
+    string_id *known = &tally->shown_plus_one[origin];
+    if (!*known)
+        *known = trace_displayed_site(tally->trace, &tally->trace->origins.at[origin]) + 1;
+    return *known - 1;
+}
+
 static kernel_site site_of(const trace *t, string_id site, string_id op, double share)
 {
     return (kernel_site){site ? trace_string(t, site) : NULL, op ? trace_string(t, op) : NULL,
                          share};
 }
 
-static kernel_sites rank_sites(const trace *t, GArray *totals)
+static kernel_sites rank_sites(const site_tally *tally, GArray *totals)
 {
+    const trace *t = tally->trace;
     site_total *sites = (site_total *)totals->data;
     int64_t kernel_ns = 0;
     bool any_framework = false;
     for (guint i = 0; i < totals->len; i++) {
-        sites[i].shown = trace_displayed_site(t, &t->origins.at[sites[i].origin.value]);
+        sites[i].shown = shown_site(tally, sites[i].origin.value);
         sites[i].score = source_display_score(trace_text(t, sites[i].shown));
         any_framework |= source_is_framework(trace_text(t, sites[i].shown));
         kernel_ns += sites[i].total_ns;
@@ -140,8 +151,8 @@ kernel_sites site_tally_sites(const site_tally *tally, uint32_t kernel)
     const caller *first = &g_array_index(tally->callers, caller, tally->first_caller[kernel]);
     if (first->next == NONE) /* as for most kernels, and it needs no tables */
         return (kernel_sites){
-            {site_of(t, trace_displayed_site(t, &t->origins.at[first->origin]), first->op, 100)},
+            {site_of(t, shown_site(tally, first->origin), first->op, 100)},
             1};
     g_autoptr(GArray) totals = total_by_site(tally, kernel);
-    return rank_sites(t, totals);
+    return rank_sites(tally, totals);
 }

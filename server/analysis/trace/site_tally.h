@@ -16,6 +16,7 @@ typedef struct site_tally {
     const trace *trace;
     GArray *callers;
     uint32_t *first_caller; /* by kernel, or NONE */
+    string_id *shown_plus_one; /* by origin, as they are asked for */
 } site_tally;
 
 site_tally *site_tally_new(const trace_scope *scope);
