@@ -35,6 +35,16 @@ static bool start_next_member(gzip_stream *gzip)
     return false;
 }
 
+/* ISA-L returns with the wide vector registers in use, and until they are cleared every SSE
+ * instruction of this thread, and of threads that it starts, runs at half speed. */
+static void clear_wide_registers(void)
+{
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx"))
+        __asm__ volatile("vzeroupper");
+#endif
+}
+
 static size_t produce_inflated(byte_stream *self, char *buffer, size_t capacity)
 {
     gzip_stream *gzip = (gzip_stream *)self;
@@ -47,6 +57,7 @@ static size_t produce_inflated(byte_stream *self, char *buffer, size_t capacity)
         state->next_out = (uint8_t *)buffer;
         state->avail_out = MIN(capacity, UINT32_MAX);
         int result = isal_inflate(state);
+        clear_wide_registers();
         size = (char *)state->next_out - buffer;
         if (result == ISAL_INCORRECT_CHECKSUM)
             self->damage = g_strdup("the gzip checksum is wrong");

@@ -12,8 +12,7 @@ struct input_file {
     byte_stream *stream;
     size_t piece_bytes;
     read_ahead *ahead;
-    chunk *current; /* holds the window, unless... */
-    GString *spill; /* ...a record too long for the headroom has moved it here */
+    chunk *current; /* holds the window */
     text window;
     bool at_end;
     char *contents;
@@ -42,10 +41,9 @@ void input_free(input_file *in)
 {
     if (!in)
         return;
+    chunk_release(in->current);
     g_clear_pointer(&in->ahead, read_ahead_free);
     stream_free(in->stream);
-    if (in->spill)
-        g_string_free(in->spill, TRUE);
     if (in->temporary_path)
         unlink(in->temporary_path);
     g_free(in->temporary_path);
@@ -109,7 +107,7 @@ static void slide_window(input_file *in, text kept)
 {
     chunk *next = next_chunk(in);
     memcpy(next->data - kept.size, kept.data, kept.size);
-    read_ahead_release(in->ahead, in->current);
+    chunk_release(in->current);
     in->current = next;
     in->window = (text){next->data - kept.size, kept.size + next->size};
 }
@@ -117,19 +115,28 @@ static void slide_window(input_file *in, text kept)
 /* Doubles the window, so that a reader that starts its record again does linear work in all. */
 static void grow_window(input_file *in, text kept)
 {
-    GString *grown = g_string_new_len(kept.data, (gssize)kept.size);
-    read_ahead_release(in->ahead, g_steal_pointer(&in->current));
-    while (grown->len < 2 * kept.size && !in->at_end) {
+    chunk *grown = chunk_new(2 * kept.size + MAX(CHUNK_BYTES, in->piece_bytes));
+    char *end = mempcpy(grown->data, kept.data, kept.size);
+    chunk_release(in->current);
+    while ((size_t)(end - grown->data) < 2 * kept.size && !in->at_end) {
         chunk *next = next_chunk(in);
-        g_string_append_len(grown, next->data, (gssize)next->size);
-        read_ahead_release(in->ahead, next);
+        end = mempcpy(end, next->data, next->size);
+        chunk_release(next);
     }
-    static const char padding[INPUT_PADDING];
-    g_string_append_len(grown, padding, sizeof padding);
-    if (in->spill)
-        g_string_free(in->spill, TRUE);
-    in->spill = grown;
-    in->window = (text){grown->str, grown->len - sizeof padding};
+    memset(end, 0, INPUT_PADDING);
+    in->current = grown;
+    in->window = text_between(grown->data, end);
+}
+
+window_hold *input_hold_window(input_file *in)
+{
+    g_atomic_ref_count_inc(&in->current->holders);
+    return (window_hold *)in->current;
+}
+
+void window_hold_release(window_hold *hold)
+{
+    chunk_release((chunk *)hold);
 }
 
 bool input_advance(input_file *in, size_t keep, text *window, GError **err)

@@ -2,10 +2,7 @@
 
 #include "perfdeck/input/input.h"
 
-/* Small enough that a chunk is still in the cache when it is scanned, and large enough that handing
- * it over costs nothing by comparison. */
-#define CHUNK_BYTES (1024 * 1024)
-#define CHUNK_COUNT 6
+#define CHUNK_COUNT 10
 
 struct read_ahead {
     byte_stream *stream;
@@ -36,6 +33,8 @@ static chunk *fill(read_ahead *ahead, chunk *next)
             (char *)g_malloc(CHUNK_HEADROOM + ahead->chunk_bytes + INPUT_PADDING) + CHUNK_HEADROOM;
     next->size = stream_read(ahead->stream, next->data, ahead->chunk_bytes);
     next->is_last = next->size < ahead->chunk_bytes;
+    next->home = ahead->empty;
+    g_atomic_ref_count_init(&next->holders);
     memset(next->data + next->size, 0, INPUT_PADDING);
     return next;
 }
@@ -63,10 +62,22 @@ chunk *read_ahead_next(read_ahead *ahead)
     return next;
 }
 
-void read_ahead_release(read_ahead *ahead, chunk *used)
+chunk *chunk_new(size_t size)
 {
-    if (used)
-        g_async_queue_push(ahead->empty, used);
+    chunk *own = g_malloc(sizeof *own + size + INPUT_PADDING);
+    *own = (chunk){(char *)(own + 1)};
+    g_atomic_ref_count_init(&own->holders);
+    return own;
+}
+
+void chunk_release(chunk *used)
+{
+    if (!used || !g_atomic_ref_count_dec(&used->holders))
+        return;
+    if (used->home)
+        g_async_queue_push(used->home, used);
+    else
+        g_free(used);
 }
 
 void read_ahead_free(read_ahead *ahead)

@@ -3,6 +3,10 @@
 
 #include "byte_stream.h"
 
+/* Small enough that a chunk is still in the cache when it is scanned, and large enough that handing
+ * it over costs nothing by comparison. */
+#define CHUNK_BYTES (1024 * 1024)
+
 /* Room before a chunk's bytes, for the unfinished record that the chunk before ended with. */
 #define CHUNK_HEADROOM (64 * 1024)
 
@@ -10,7 +14,15 @@ typedef struct chunk {
     char *data; /* followed by INPUT_PADDING zeros */
     size_t size;
     bool is_last;
+    gatomicrefcount holders;
+    GAsyncQueue *home; /* where it goes when the last lets go; NULL to be freed */
 } chunk;
+
+/* A chunk of its own, outside any ring, with room for `size` bytes and their padding. */
+chunk *chunk_new(size_t size);
+
+/* From any thread. Accepts NULL. */
+void chunk_release(chunk *used);
 
 typedef struct read_ahead read_ahead;
 
@@ -19,6 +31,5 @@ typedef struct read_ahead read_ahead;
 read_ahead *read_ahead_new(byte_stream *stream, size_t piece_bytes);
 void read_ahead_free(read_ahead *ahead);
 
-/* Hold at most two at once, and ask for none after the last. */
+/* Waits while all are held. Ask for none after the last, and release all before freeing. */
 chunk *read_ahead_next(read_ahead *ahead);
-void read_ahead_release(read_ahead *ahead, chunk *used);

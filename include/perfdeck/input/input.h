@@ -47,6 +47,12 @@ text input_head(const input_file *in);
 bool input_advance(input_file *in, size_t keep, text *window, GError **err);
 bool input_at_end(const input_file *in);
 
+/* Keeps the present window valid after it has moved on, for another thread to read. That thread
+ * must release it without waiting for this one, and before `in` is freed. */
+typedef struct window_hold window_hold;
+window_hold *input_hold_window(input_file *in);
+void window_hold_release(window_hold *hold);
+
 /* Once at the end: why the bytes stopped early or may be wrong ("the gzip stream is truncated"), or
  * NULL. Damaged compression is not an error, because what came before it is usable. */
 const char *input_damage(const input_file *in);

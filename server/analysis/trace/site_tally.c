@@ -150,9 +150,7 @@ kernel_sites site_tally_sites(const site_tally *tally, uint32_t kernel)
         return (kernel_sites){0};
     const caller *first = &g_array_index(tally->callers, caller, tally->first_caller[kernel]);
     if (first->next == NONE) /* as for most kernels, and it needs no tables */
-        return (kernel_sites){
-            {site_of(t, shown_site(tally, first->origin), first->op, 100)},
-            1};
+        return (kernel_sites){{site_of(t, shown_site(tally, first->origin), first->op, 100)}, 1};
     g_autoptr(GArray) totals = total_by_site(tally, kernel);
     return rank_sites(tally, totals);
 }

@@ -15,7 +15,7 @@ typedef struct caller {
 typedef struct site_tally {
     const trace *trace;
     GArray *callers;
-    uint32_t *first_caller; /* by kernel, or NONE */
+    uint32_t *first_caller;    /* by kernel, or NONE */
     string_id *shown_plus_one; /* by origin, as they are asked for */
 } site_tally;
 

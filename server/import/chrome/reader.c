@@ -42,7 +42,7 @@ text reader_text(reader *r, const trace_event *event, field f)
 int64_t event_integer(const trace_event *event, field f)
 {
     int64_t value;
-    return event_has(event, f) && parse_integer(event->values[f], &value) ? value : NO_ID;
+    return event_has(event, f) && parse_integer(event_value(event, f), &value) ? value : NO_ID;
 }
 
 /* In one spelling, whatever white space the file has. */
@@ -62,11 +62,11 @@ static string_id input_shapes(reader *r, const trace_event *event)
 {
     if (!event_has(event, ARG_INPUT_DIMS))
         return 0;
-    string_id written = trace_intern(r->builder, event->values[ARG_INPUT_DIMS]);
+    string_id written = trace_intern(r->builder, event_value(event, ARG_INPUT_DIMS));
     if (written >= r->tidy_shapes->len)
         g_array_set_size(r->tidy_shapes, written + 1);
     string_id *tidy = &g_array_index(r->tidy_shapes, string_id, written);
-    return *tidy ? *tidy : (*tidy = tidy_shapes(r, event->values[ARG_INPUT_DIMS]));
+    return *tidy ? *tidy : (*tidy = tidy_shapes(r, event_value(event, ARG_INPUT_DIMS)));
 }
 
 /* The roles that need a look at the name, which they may shorten. */
@@ -147,7 +147,7 @@ void add_interval(reader *r, interval *found, int64_t dur_ns)
 
 static inline bool read_time(reader *r, const trace_event *event, field f, int64_t *ns)
 {
-    if (G_LIKELY(event_has(event, f) && parse_microseconds(event->values[f], ns)))
+    if (G_LIKELY(event_has(event, f) && parse_microseconds(event_value(event, f), ns)))
         return true;
     double huge;
     bool overflows = f == FIELD_DUR && text_to_double(event_value(event, f), &huge);

@@ -45,10 +45,15 @@ typedef enum field {
     FIELD_COUNT,
 } field;
 
+typedef struct value_place {
+    uint32_t offset, size; /* from the event's start */
+} value_place;
+
 typedef struct trace_event {
-    uint64_t present;         /* a bit for each field */
-    bool has_escapes;         /* in any of its strings */
-    text values[FIELD_COUNT]; /* as written, but a string without its quotes */
+    const char *start;
+    uint64_t present; /* a bit for each field */
+    bool has_escapes; /* in any of its strings */
+    value_place values[FIELD_COUNT];
 } trace_event;
 
 static inline bool event_has(const trace_event *event, field f)
@@ -56,11 +61,20 @@ static inline bool event_has(const trace_event *event, field f)
     return event->present >> f & 1;
 }
 
-/* Empty when absent. Like any part of a window, it may be read a little past its end. */
+/* As written, but a string without its quotes; empty when absent. Like any part of a window, it may
+ * be read a little past its end. */
 static inline text event_value(const trace_event *event, field f)
 {
-    static const char nothing[32];
-    return event_has(event, f) ? event->values[f] : (text){nothing, 0};
+    if (!event_has(event, f))
+        return (text){event->start, 0};
+    return (text){event->start + event->values[f].offset, event->values[f].size};
+}
+
+static inline void event_set(trace_event *event, field f, text value)
+{
+    event->present |= UINT64_C(1) << f;
+    event->values[f].offset = value.data - event->start;
+    event->values[f].size = value.size;
 }
 
 /* The field of a key among an event's own members, or among those of its args. */

@@ -106,16 +106,16 @@ static text loose_value(text span)
 void salvage_event(tokenizer *t, text damaged, trace_event *event)
 {
     const char *end = damaged.data + damaged.size;
-    *event = (trace_event){.has_escapes = true};
+    *event = (trace_event){damaged.data, .has_escapes = true};
     for (anchor current = next_anchor(damaged.data, end, event); current.field;) {
         const char *past = current.value;
-        text *value = &event->values[current.field];
-        event->present |= UINT64_C(1) << current.field;
-        bool clean = current.field != FIELD_ARGS && scan_value(t, &past, end, value) == SCAN_OK &&
+        text value = {past, 0};
+        event_set(event, current.field, value); /* so that its key is no anchor again */
+        bool clean = current.field != FIELD_ARGS && scan_value(t, &past, end, &value) == SCAN_OK &&
                      past <= end && ends_cleanly(past, end);
         anchor next = next_anchor(clean ? past : current.value, end, event);
-        if (!clean)
-            *value = loose_value(text_between(current.value, next.key));
+        event_set(event, current.field,
+                  clean ? value : loose_value(text_between(current.value, next.key)));
         current = next;
     }
 }

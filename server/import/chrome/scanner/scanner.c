@@ -3,6 +3,7 @@
 #include "scanner.h"
 
 #include "recovery.h"
+#include "relay.h"
 
 /* Enough to see what follows a bracket, and to tell an event from a trace's header. */
 #define LOOKAHEAD_BYTES 1024
@@ -27,6 +28,7 @@ typedef struct scanner {
     const scan_listener *listener;
     damage_tally *damage;
     tokenizer *tokenizer;
+    relay *relay;
     trace_event event;
     const char *at, *end;
     int64_t end_offset;
@@ -108,7 +110,7 @@ static G_GNUC_NO_INLINE step_result repair_event(scanner *s)
         return run_out(s);
     note_damage(s, DAMAGE_REPAIRED_EVENT);
     salvage_event(s->tokenizer, damaged, &s->event);
-    s->listener->event(s->listener->context, &s->event);
+    relay_send(s->relay, &s->event);
     return resume_at(s, found, next);
 }
 
@@ -129,7 +131,7 @@ static inline step_result take_event(scanner *s)
         return STEP_NEEDS_MORE;
     if (G_UNLIKELY(s->needs_comma))
         note_damage(s, DAMAGE_SEPARATOR);
-    s->listener->event(s->listener->context, &s->event);
+    relay_send(s->relay, &s->event);
     s->needs_comma = *past != ',';
     s->at = skip_space(past + (*past == ','));
     return STEP_DONE;
@@ -173,6 +175,7 @@ static step_result take_metadata(scanner *s, text key, const char *value_start)
         return STEP_TOO_DEEP;
     if (result != SCAN_OK || (next < s->end && *next != ',' && *next != '}'))
         return lose_track(s, DAMAGE_METADATA);
+    relay_drain(s->relay);
     s->listener->metadata(s->listener->context, key, text_between(value_start, past));
     return enter(s, IN_OBJECT, next);
 }
@@ -251,6 +254,7 @@ static step_result open_document(scanner *s, text ahead)
         s->in_object = false;
         return enter(s, IN_EVENTS, s->at);
     }
+    relay_drain(s->relay);
     if (s->seen_events)
         s->listener->next_document(s->listener->context);
     s->seen_events = false;
@@ -291,6 +295,7 @@ static step_result scan_window(scanner *s)
     do {
         result = steps[s->state](s);
     } while (result == STEP_DONE);
+    relay_flush(s->relay);
     return result;
 }
 
@@ -317,9 +322,14 @@ bool scan_trace(input_file *in, const scan_listener *listener,
                 damage_tally damage[DAMAGE_KIND_COUNT], GError **err)
 {
     const int64_t *limits = input_settings(in)->limits;
-    scanner s = {listener, damage, tokenizer_new(limits[LIMIT_NESTING]),
-                 .longest_record = limits[LIMIT_STRING_BYTES], .before = '\n'};
+    scanner s = {listener,
+                 damage,
+                 tokenizer_new(limits[LIMIT_NESTING]),
+                 relay_new(in, listener),
+                 .longest_record = MIN(limits[LIMIT_STRING_BYTES], UINT32_MAX),
+                 .before = '\n'};
     bool ok = scan_file(&s, in, err);
+    relay_free(s.relay);
     tokenizer_free(s.tokenizer);
     return ok;
 }

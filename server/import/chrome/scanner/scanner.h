@@ -20,7 +20,8 @@ typedef struct damage_tally {
     int64_t first_byte;
 } damage_tally;
 
-/* The text that these get lasts for the call. */
+/* They are called one at a time and in order, but not always on the scanning thread. The text that
+ * they get lasts for the call. */
 typedef struct scan_listener {
     void (*event)(void *context, const trace_event *event);
     void (*metadata)(void *context, text key, text json);

@@ -330,8 +330,9 @@ static inline const char *take_members(tokenizer *t, const char *at, trace_event
             j = &t->first_of[true];
             at++;
         } else {
-            event->present |= UINT64_C(1) << j->field;
-            const char *past = take_value(t, at, &event->values[j->field]);
+            text value;
+            const char *past = take_value(t, at, &value);
+            event_set(event, j->field, value);
             at = past ? as_expected(j, at, past) : NULL;
         }
     }
@@ -342,6 +343,7 @@ scan_result scan_event(tokenizer *t, const char **at, const char *end, trace_eve
 {
     t->end = end;
     t->saw_escape = false;
+    event->start = *at;
     event->present = 0;
     const char *past = take_members(t, *at + 1, event);
     event->has_escapes = t->saw_escape;
