@@ -196,6 +196,7 @@ test("several devices and a repeated module are pointed out", () => {
 test("without a repeated range the table says how to add one", () => {
   const path = saved(steps(2, (program) => program.kernel("k", 5)));
   assert.match(analyze(path, { table: "layers" }).note, /nvtxRangePush/);
+  assert.ok(!analyze(path).tables.includes("layer-families"));
   assert.match(
     refusal(path, { table: "layers", family: "epoch" }),
     /no closed push\/pop range of the family "epoch"/,

@@ -142,7 +142,7 @@ static const analysis families = {
     .name = "layer-families",
     .summary = "A range that repeats with GPU work, and so can give a layer table",
     .scoped = true,
-    .available = has_ranges_and_activities,
+    .available = may_have_layers,
     .table = families_table,
 };
 

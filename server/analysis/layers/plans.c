@@ -2,8 +2,6 @@
  */
 #include "runs.h"
 
-#define FEWEST_RUNS 3
-
 static void plan_free(void *element)
 {
     problem_plan *plan = element;

@@ -6,6 +6,10 @@
 #include "perfdeck/analysis/trace_scope.h"
 
 #define BENCHMARK_PREFIX "layer_wise_benchmarks "
+#define FEWEST_RUNS 3 /* of a family that is offered */
+
+/* For analysis.available: false only where no family can be offered. */
+bool may_have_layers(const report *r);
 
 /* What a range's text means to TensorRT-LLM's benchmark convention. */
 typedef enum range_role {

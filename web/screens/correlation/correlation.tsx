@@ -10,7 +10,7 @@ import { source } from "../../data/source";
 import { formatCount, formatNumber, formatPercent, formatSigned } from "../../lib/format";
 import { withQuery } from "../../lib/query";
 import { setParams, useRoute } from "../../lib/route";
-import { alignRows, type Aligned, type CorrelationDocument } from "./series";
+import { alignRows, withoutReference, type Aligned, type CorrelationDocument } from "./series";
 
 const NS_PER_US = 1000;
 const CHART_HEIGHT = 220;
@@ -102,6 +102,7 @@ function Timelines({ timelines, series }: CorrelationDocument) {
 
 function Charts({ correlation }: { correlation: CorrelationDocument }) {
   const aligned = useMemo(() => alignRows(correlation), [correlation]);
+  const listed = useMemo(() => withoutReference(correlation), [correlation]);
   const shared = { correlation, aligned };
   return (
     <>
@@ -114,7 +115,7 @@ function Charts({ correlation }: { correlation: CorrelationDocument }) {
         {...shared}
       />
       <Lines title="End" about="from the start of the first kernel" figure="end_ns" {...shared} />
-      <Table document={correlation} height={TABLE_ROWS} />
+      <Table document={listed} height={TABLE_ROWS} />
     </>
   );
 }

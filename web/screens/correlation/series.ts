@@ -39,3 +39,9 @@ export function alignRows({ rows, series }: CorrelationDocument): Aligned {
   rows.forEach((row) => byTimeline.get(row.number)?.set(row.x, row));
   return { x, rows: [...byTimeline.values()].map((byX) => x.map((at) => byX.get(at))) };
 }
+
+/** The targets' rows hold the reference's figures too, so its own are listed only when it is alone. */
+export function withoutReference(correlation: CorrelationDocument): CorrelationDocument {
+  const rows = correlation.rows.filter((row) => row.number !== correlation.series[0].number);
+  return rows.length > 0 ? { ...correlation, rows, total: rows.length } : correlation;
+}

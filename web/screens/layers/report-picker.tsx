@@ -1,5 +1,5 @@
 // Chooses stored reports, for the views that put several side by side.
-import { Select } from "../../components/controls";
+import { Chip, Select } from "../../components/controls";
 import type { ReportList } from "../../data/documents";
 import { useResource } from "../../data/resource";
 import { withQuery } from "../../lib/query";
@@ -45,13 +45,11 @@ export function ReportPicker({
         <span class="field">{label}</span>
       )}
       {chosen.map((id) => (
-        <button
+        <Chip
           key={id}
-          aria-label={`Remove ${nameOf(id)}`}
-          onClick={() => onChange(chosen.filter((other) => other !== id))}
-        >
-          {nameOf(id)} ×
-        </button>
+          text={nameOf(id)}
+          onRemove={() => onChange(chosen.filter((other) => other !== id))}
+        />
       ))}
     </>
   );

@@ -1,0 +1,48 @@
+/* A quick guess at whether a trace has a layer table, for deciding what to offer. It never says no
+ * to a trace that has one. */
+#include "runs.h"
+
+#include "perfdeck/analysis/range_family.h"
+
+#define MOST_PROBES 5000 /* ranges and threads looked at before the answer is yes */
+
+/* Whether any thread of the range's process starts a call in it. */
+static bool holds_call(const trace *t, uint32_t range, int64_t *probes)
+{
+    const span_columns *ranges = &t->spans[SPAN_RANGE];
+    for (uint32_t thread = 0; thread < t->threads.count; thread++, ++*probes) {
+        index_range own = t->threads.at[thread].spans[SPAN_CALL];
+        if (own.first == own.end ||
+            t->threads.at[thread].process != t->threads.at[ranges->thread[range]].process)
+            continue;
+        const int64_t *start_ns = t->spans[SPAN_CALL].start_ns + own.first;
+        size_t next = lower_bound(start_ns, own.end - own.first, ranges->start_ns[range]);
+        if (next < own.end - own.first && start_ns[next] < span_end_ns(ranges, range))
+            return true;
+    }
+    return false;
+}
+
+bool may_have_layers(const report *r)
+{
+    if (!has_ranges_and_activities(r))
+        return false;
+    const trace *t = report_trace(r);
+    const span_columns *ranges = &t->spans[SPAN_RANGE];
+    g_autoptr(interner) families = interner_new();
+    g_autoptr(GString) key = g_string_new(NULL);
+    uint8_t runs[MOST_PROBES] = {0};
+    int64_t probes = 0;
+    for (uint32_t range = 0; range < ranges->count; range++) {
+        text name = trace_text(t, ranges->name[range]);
+        if (++probes >= MOST_PROBES || text_starts_with(name, BENCHMARK_PREFIX))
+            return true;
+        if (!holds_call(t, range, &probes))
+            continue;
+        g_string_printf(key, "%u ", t->threads.at[ranges->thread[range]].process);
+        range_family_name(name, key);
+        if (++runs[interner_add(families, text_of(key->str))] >= FEWEST_RUNS)
+            return true;
+    }
+    return false;
+}
