@@ -96,11 +96,11 @@ describe("ranks made from ddp-a100-nccl", needsCorpus, () => {
     "gpu_user_annotation",
   ]);
   const compute = trace.traceEvents.filter(isCompute);
-  const SLOWDOWN = 0.5;
+  const SLOWDOWN = 0.15;
   const faults = {
     "slower kernels": () => 1 + SLOWDOWN,
     "host gaps": (edit) => {
-      for (const step of stepsOf(trace)) edit.stallHost(step, "loader.py(40): next_batch", 30_000);
+      for (const step of stepsOf(trace)) edit.stallHost(step, "loader.py(40): next_batch", 10_000);
       return 1;
     },
     "more work": (edit) => {

@@ -32,22 +32,41 @@ static double late_share(const rank_figures *rank, size_t step)
     return rank->late_ns[step] / window_ns(window_at(rank->windows, step));
 }
 
-static bool is_steadily_late(const rank_figures *rank)
+/* Of a rank's lateness in each step, as a share of that step. */
+typedef struct lateness {
+    double mean, least, squares;
+} lateness;
+
+static lateness lateness_of(const rank_figures *rank)
 {
     size_t steps = rank->windows->len;
-    double mean = 0;
-    double least = INFINITY;
-    double squares = 0;
+    lateness late = {.least = INFINITY};
     for (size_t i = 0; i < steps; i++) {
-        mean += late_share(rank, i) / steps;
-        least = MIN(least, late_share(rank, i));
+        late.mean += late_share(rank, i) / steps;
+        late.least = MIN(late.least, late_share(rank, i));
     }
     for (size_t i = 0; i < steps; i++)
-        squares += pow(late_share(rank, i) - mean, 2);
-    double error = sqrt(steadied_variance(squares, steps - 1, USUAL_STEP_DEVIATION) / steps);
-    bool always = steps >= LEAST_STEPS_ALWAYS_LATE && least >= LEAST_LATENESS;
-    return mean >= LEAST_LATENESS &&
-           (mean > CERTAIN_ERRORS * error || (always && mean >= PLAIN_LATENESS));
+        late.squares += pow(late_share(rank, i) - late.mean, 2);
+    return late;
+}
+
+/* How much lateness varies by chance in this run. Many ranks make up for few steps. */
+static double usual_deviation_of(const GPtrArray *ranks, size_t steps)
+{
+    double squares = 0;
+    for (size_t i = 0; i < ranks->len; i++)
+        squares += lateness_of(ranks->pdata[i]).squares;
+    return sqrt(steadied_variance(squares, (ranks->len - 1) * (steps - 1), USUAL_STEP_DEVIATION));
+}
+
+static bool is_steadily_late(const rank_figures *rank, double usual_deviation)
+{
+    size_t steps = rank->windows->len;
+    lateness late = lateness_of(rank);
+    double error = sqrt(steadied_variance(late.squares, steps - 1, usual_deviation) / steps);
+    bool always = steps >= LEAST_STEPS_ALWAYS_LATE && late.least >= LEAST_LATENESS;
+    return late.mean >= LEAST_LATENESS &&
+           (late.mean > CERTAIN_ERRORS * error || (always && late.mean >= PLAIN_LATENESS));
 }
 
 /* A kernel launched with one grid, by an operator with one set of input shapes. */
@@ -224,11 +243,14 @@ void find_stragglers(rank_balance *b)
         if (b->ranks[r].collectives > 0)
             g_ptr_array_add(ranks, &b->ranks[r]);
     }
+    if (ranks->len < 2)
+        return;
     g_ptr_array_sort(ranks, by_lateness);
+    double deviation = usual_deviation_of(ranks, b->step_count);
     /* At most half can be late: otherwise it is the others that are early. */
     size_t punctual = ranks->len;
-    while (2 * (punctual - 1) >= ranks->len && punctual > 1 &&
-           is_steadily_late(ranks->pdata[punctual - 1]))
+    while (2 * (punctual - 1) >= ranks->len &&
+           is_steadily_late(ranks->pdata[punctual - 1], deviation))
         punctual--;
     if (punctual == ranks->len)
         return;
