@@ -1,0 +1,67 @@
+/* libFuzzer's entry points. It leaves arguments that start with two dashes to us:
+ *   fuzz --target=NAME [libFuzzer's options] CORPUS
+ *   fuzz --sort-seeds OUT PATH...    copies each small file to OUT/<its importer>/ */
+#include "harness.h"
+
+#include "perfdeck/import/import.h"
+
+#include <stdlib.h>
+
+#define TARGET_OPTION "--target="
+#define LARGEST_SEED_BYTES (128 * 1024)
+#define MOST_BYTES_A_PATH (50 * 1000 * 1000)
+
+int LLVMFuzzerInitialize(int *argc, char ***argv);
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static const char *target;
+
+static bool copy_seed(input_file *in, void *out, G_GNUC_UNUSED GError **err)
+{
+    const importer *format = importer_for(input_head(in), "input");
+    const char *plain = format ? input_seekable_path(in, NULL) : NULL;
+    g_autofree char *bytes = NULL;
+    size_t size = 0;
+    if (!plain || !g_file_get_contents(plain, &bytes, &size, NULL) || size > LARGEST_SEED_BYTES)
+        return true;
+    g_autofree char *folder = g_build_filename(out, format->name, NULL);
+    g_autofree char *name = g_compute_checksum_for_data(G_CHECKSUM_SHA1, (guchar *)bytes, size);
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    g_mkdir_with_parents(folder, 0777);
+    return g_file_set_contents_full(path, bytes, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0666,
+                                    NULL);
+}
+
+/* Many of the files are damaged on purpose, so one that cannot be read is passed over. */
+static void sort_seeds(char *out, char **paths)
+{
+    g_autoptr(settings) s = settings_new(NULL, NULL);
+    s->limits[LIMIT_DECOMPRESSED_BYTES] = MOST_BYTES_A_PATH;
+    for (char **path = paths; *path; path++) {
+        g_autoptr(GError) error = NULL;
+        int64_t produced = 0;
+        input_walk(&(input_source){*path}, s, &produced, copy_seed, out, &error);
+    }
+}
+
+int LLVMFuzzerInitialize(int *argc, char ***argv)
+{
+    char **arguments = *argv;
+    if (*argc > 3 && g_str_equal(arguments[1], "--sort-seeds")) {
+        sort_seeds(arguments[2], arguments + 3);
+        exit(EXIT_SUCCESS);
+    }
+    if (*argc < 2 || !g_str_has_prefix(arguments[1], TARGET_OPTION)) {
+        fputs("error: the first argument is --target=NAME; see scripts/fuzz\n", stderr);
+        exit(EXIT_FAILURE);
+    }
+    target = arguments[1] + strlen(TARGET_OPTION);
+    g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
+    return 0;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    fuzz_one(target, (text){(const char *)data, size});
+    return 0;
+}

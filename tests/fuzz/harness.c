@@ -1,0 +1,149 @@
+/* The fuzz targets: the whole pipeline, entered through one importer at a time. */
+#include "harness.h"
+
+#include "perfdeck/analysis/overview.h"
+#include "perfdeck/analysis/registry.h"
+#include "perfdeck/base/files.h"
+#include "perfdeck/import/import.h"
+#include "perfdeck/model/kernel_names.h"
+#include "perfdeck/render/table_text.h"
+
+#include <unistd.h>
+
+/* Symbols and sources.json do nothing until there is a profile to match. */
+#define PARTNER_PROFILE "9\t1\t64\tmain\n1\t0\t8\tgeo::scale<int>@3\n"
+
+#define LONGEST_PIECE 509
+
+/* Small limits turn a decompression bomb into a refusal, and no outside program is ever run. */
+static const settings *fuzz_settings(void)
+{
+    static settings *chosen;
+    if (!chosen) {
+        chosen = settings_new(NULL, NULL);
+        chosen->limits[LIMIT_DECOMPRESSED_BYTES] = 1000 * 1000;
+        chosen->limits[LIMIT_ARCHIVE_MEMBERS] = 20;
+        g_free(chosen->nsys);
+        chosen->nsys = g_strdup("/bin/false");
+    }
+    return chosen;
+}
+
+/* A file that is removed with it. */
+typedef struct scratch_file {
+    char *path;
+} scratch_file;
+
+static scratch_file scratch_file_of(text bytes)
+{
+    scratch_file file;
+    int fd = g_file_open_tmp("perfdeck-fuzz-XXXXXX", &file.path, NULL);
+    g_assert_true(fd >= 0 && write_all(fd, bytes.data, bytes.size, file.path, NULL));
+    close(fd);
+    return file;
+}
+
+static void scratch_file_clear(scratch_file *file)
+{
+    unlink(file->path);
+    g_free(file->path);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(scratch_file, scratch_file_clear)
+
+/* Success and failure must each be told in one way only. */
+static void check_outcome(bool succeeded, const GError *error)
+{
+    g_assert_true(succeeded == (error == NULL));
+}
+
+static void run_analysis(const analysis *a, const report *r, FILE *sink)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GString) out = g_string_new(NULL);
+    g_autoptr(table) t = a->table ? a->table(r, NULL, &error) : NULL;
+    g_autoptr(json_t) view = a->view ? a->view(r, NULL, &error) : NULL;
+    bool exported = a->export && a->export(r, NULL, sink, &error);
+    check_outcome(t || view || exported, error);
+    if (t)
+        render_table(t, FORMAT_TEXT, out);
+}
+
+static void run_analyses(const report *r)
+{
+    json_decref(report_overview(r, NULL));
+    FILE *sink = fopen("/dev/null", "w");
+    for (size_t i = 0; analysis_at(i); i++) {
+        const analysis *a = analysis_at(i);
+        /* The exported page only repeats the tables, at many times their cost. */
+        if (a->available(r) && !g_str_has_suffix(a->name, ".html"))
+            run_analysis(a, r, sink);
+    }
+    fclose(sink);
+}
+
+static void import_and_analyse(text bytes, bool with_partner)
+{
+    g_auto(scratch_file) file = scratch_file_of(bytes);
+    g_auto(scratch_file) partner = scratch_file_of(TEXT(PARTNER_PROFILE));
+    input_source sources[] = {{file.path, "input"}, {partner.path, "first-frame.tsv"}};
+    g_autoptr(GError) error = NULL;
+    g_autoptr(report) r = import_report(sources, 1 + with_partner, NULL, fuzz_settings(), &error);
+    check_outcome(r != NULL, error);
+    if (r)
+        run_analyses(r);
+}
+
+static void load_rules(text bytes)
+{
+    g_auto(scratch_file) file = scratch_file_of(bytes);
+    g_autoptr(GError) error = NULL;
+    rules *loaded = rules_load(file.path, &error);
+    check_outcome(loaded != NULL, error);
+    if (!loaded)
+        return;
+    kernel_namer *namer = kernel_namer_new(loaded);
+    g_autoptr(GString) short_name = g_string_new(NULL);
+    text name = TEXT("void at::native::elementwise_kernel<4, MyAddFunctor<float> >(int)");
+    g_assert_nonnull(kernel_category(namer, name));
+    kernel_short_name(namer, name, short_name);
+    kernel_namer_free(namer);
+    rules_free(loaded);
+}
+
+/* The bytes come in pieces of a size that depends on them, so that a stream is cut anywhere. */
+static void read_as(const importer *format, text bytes)
+{
+    size_t piece_bytes = 1 + bytes.size % LONGEST_PIECE;
+    g_autoptr(input_file) in = input_from_memory("input", bytes, piece_bytes, fuzz_settings());
+    g_autoptr(GError) error = NULL;
+    g_autoptr(report) r = import_single_file(in, format, &error);
+    check_outcome(r != NULL, error);
+    if (r)
+        run_analyses(r);
+}
+
+static const importer *importer_named(const char *name)
+{
+    size_t i = 0;
+    while (importer_at(i) && !g_str_equal(importer_at(i)->name, name))
+        i++;
+    return importer_at(i);
+}
+
+bool fuzz_one(const char *target, text bytes)
+{
+    const importer *format = importer_named(target);
+    text head = text_without_bom((text){bytes.data, MIN(bytes.size, INPUT_HEAD_BYTES)});
+    if (g_str_equal(target, FUZZ_RULES))
+        load_rules(bytes);
+    else if (g_str_equal(target, FUZZ_CONTAINERS))
+        import_and_analyse(bytes, false);
+    else if (!format || importer_for(head, "input") != format)
+        return false;
+    else if (g_str_equal(format->kind, "functions") &&
+             (format->companion || g_str_equal(target, "rank-sources")))
+        import_and_analyse(bytes, true);
+    else
+        read_as(format, bytes);
+    return true;
+}
