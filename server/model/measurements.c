@@ -200,9 +200,10 @@ char *lasting_path(const char *path)
     static GRegex *passing, *joints;
     static const char passing_pattern[] =
         "(?:\\.(?:jsonl?|txt|log|out|csv|md|gz|zst|xz|pt|trace|sqlite|nsys-rep))+$"
+        "|(?<![^/])[^/]*_\\d+(?:\\.[a-z_]+)?\\.\\d{13,}" /* PyTorch's HOST_PID.TIME */
         "|(?<![a-z0-9])(?:"
         "20\\d\\d([-_./]?)[01]\\d\\1[0-3]\\d(?:[-_T ]\\d\\d[-_:]?\\d\\d(?:[-_:]?\\d\\d)?Z?)?"
-        "|\\d{10,}|(?=[0-9]*[a-f])(?=[a-f]*[0-9])[0-9a-f]{7,40}"
+        "|\\d{10,}(?:\\.\\d+)?|(?=[0-9]*[a-f])(?=[a-f]*[0-9])[0-9a-f]{7,40}"
         "|(?:run|night|nightly|build|job|attempt)\\K[-_]?\\d+"
         ")(?![a-z0-9])|(?<![^/])\\d+(?=/)";
     g_autofree char *bare =

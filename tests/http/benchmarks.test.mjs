@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { ownCsv, rustyPayload, vllmServe } from "../support/benchmark-results.mjs";
+import { scratch } from "../support/cli.mjs";
 import { startServer } from "../support/server.mjs";
 import { traceText } from "../support/synthetic-trace.mjs";
 
@@ -173,6 +174,31 @@ test("a sweep across reports is one chart, and deleting a report takes its point
     [4, 500],
     [16, 1000],
   ]);
+});
+
+test("a watched folder keeps unrelated traces and models apart", async (t) => {
+  const trace = (seed) => traceText({ seed, steps: 4, prefillSteps: 0, stacks: false });
+  const latency = JSON.stringify({ avg_latency: 1, latencies: [1] });
+  const folder = scratch({
+    "team/2026-05-01/chat.json": trace(1),
+    "team/2026-05-02/chat.json": trace(2),
+    "team/2026-05-02/ranker.json": trace(3),
+    "team/llama/latency.json": latency,
+    "team/qwen/latency.json": latency,
+  });
+  const watching = await startServer({ args: [folder] });
+  t.after(() => watching.stop());
+  await watching.indexed();
+  const { rows } = await watching.get("/api/benchmarks", { sort: "case" });
+  assert.deepEqual(
+    rows.map((row) => [row.case, row.runs]),
+    [
+      ["decode step batch=32 (chat)", 2],
+      ["decode step batch=32 (ranker)", 1],
+      ["latency (llama/latency)", 1],
+      ["latency (qwen/latency)", 1],
+    ],
+  );
 });
 
 test("thresholds are settings, and a bad one is refused", async () => {

@@ -79,7 +79,8 @@ static void test_lasting_paths(void)
     static const char *const cases[][2] = {
         {"2026-03-10/latency_tp4_20260310-021500.json.gz", "latency_tp4"},
         {"night-17/4f2a9c1_batch_8.csv", "night/batch_8"},
-        {"node3_4121.1767225600123456789.pt.trace.json", "node3_4121"},
+        {"a/node3_4121.1767225600123456789.pt.trace.json", "a"},
+        {"1767225600.1234567-TP-0.trace.json.gz", "TP-0"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree char *path = lasting_path(cases[i][0]);

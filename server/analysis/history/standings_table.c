@@ -128,7 +128,8 @@ static void append_most_urgent(GString *headline, const standing *first)
 
 static json_t *headline_of(const GArray *standings, json_t *counts)
 {
-    static const char *const worth_telling[] = {"failed", "degraded", "unconfirmed", "improved"};
+    static const char *const worth_telling[] = {"failed", "degraded", "unconfirmed", "improved",
+                                                "new"};
     int64_t total = 0, regressed = json_integer_value(json_object_get(counts, "regressed"));
     const char *outcome;
     json_t *count;

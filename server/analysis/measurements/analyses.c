@@ -255,7 +255,7 @@ static void describe(const report *r, overview *out)
         describe_results(r, out);
         json_array_extend(kept, (json_t *)report_measurements(r));
     }
-    add_trace_series(kept, r, out->summary);
+    add_trace_series(kept, r);
     add_engine_series(kept, r);
     if (json_array_size(kept) > 0)
         json_object_set(out->kept, "measurements", kept);

@@ -12,9 +12,9 @@ typedef struct placed_point {
  * a placed_point for each position; the history owns that array. */
 history *history_of_report(const report *r, history_thresholds thresholds, const GArray **points);
 
-/* The files of the measurements model that stand for a trace's step times and engines' latencies;
- * `summary` is that of the overview. Appends to `files`. */
-void add_trace_series(json_t *files, const report *r, const json_t *summary);
+/* These append to `files`, which has the shape of the measurements model, what stands for a trace's
+ * step times and for engines' latencies. */
+void add_trace_series(json_t *files, const report *r);
 void add_engine_series(json_t *files, const report *r);
 
 bool has_measurements(const report *r);

@@ -175,7 +175,16 @@ static void add_headline_time(json_t *c, const char *name, double time_ms)
                         json_true());
 }
 
-void add_trace_series(json_t *files, const report *r, const json_t *summary)
+static int64_t span_ns(const trace *t, uint32_t device)
+{
+    index_range all = t->devices.at[device].activities;
+    int64_t end_ns = 0;
+    for (uint32_t i = all.first; i < all.end; i++)
+        end_ns = MAX(end_ns, activity_end_ns(t, i));
+    return end_ns - t->activities.start_ns[all.first];
+}
+
+void add_trace_series(json_t *files, const report *r)
 {
     const trace *t = report_trace(r);
     uint32_t device = t ? measured_device(t) : NONE;
@@ -192,7 +201,7 @@ void add_trace_series(json_t *files, const report *r, const json_t *summary)
     }
     if (groups->len == 0) {
         json_t *whole = trace_case(t, device, "whole trace");
-        add_headline_time(whole, "span", json_get_real(summary, "span_ns") / NS_PER_MS);
+        add_headline_time(whole, "span", (double)span_ns(t, device) / NS_PER_MS);
         json_array_append_new(cases, whole);
     }
 }
@@ -203,15 +212,15 @@ void add_engine_series(json_t *files, const report *r)
     const engine_set *set = report_model(r, &engine_model);
     for (size_t i = 0; set && i < set->count; i++) {
         const engine_backend *backend = &set->backends[i];
-        const char *basis = NULL, *model = json_get_text(set->identity, "name");
+        const char *basis = NULL, *name = json_get_text(set->identity, "name");
         double time_ms = backend->failed ? NAN : engine_inference_ms(backend, &basis);
         if (isnan(time_ms))
             continue;
+        g_autofree char *model = lasting_path(name ? name : "");
         g_autofree char *label = lasting_path(backend->label);
         g_autofree char *metric = g_strdelimit(g_strdup(basis), " ", '_');
         json_t *c = case_new(*label ? label : "engine");
         case_set(c, "path", model);
-        json_object_set_new(c, "by_project", json_true());
         add_headline_time(c, metric, time_ms);
         json_array_append_new(add_file(files, backend->label, "engine"), c);
     }

@@ -12,14 +12,17 @@
 
 typedef struct writer {
     int64_t report, report_time_ms;
+    bool is_watched;
     statement *find_series, *add_series, *add_point, *add_detail;
 } writer;
 
 static int64_t series_number(const writer *w, const series_name *n)
 {
+    /* Nobody chose a watched folder's project, so it may hold traces of unrelated workloads. */
+    path_rule rule = w->is_watched ? MIN(n->path_rule, PATH_UNLESS_LABELLED) : n->path_rule;
     const cell values[] = {
-        cell_text(n->suite),  cell_text(n->name), cell_text(n->shape),    cell_text(n->hardware),
-        cell_text(n->host),   cell_text(n->path), cell_int(n->path_rule), cell_int(n->session),
+        cell_text(n->suite),  cell_text(n->name), cell_text(n->shape), cell_text(n->hardware),
+        cell_text(n->host),   cell_text(n->path), cell_int(rule),      cell_int(n->session),
         cell_text(n->metric), cell_text(n->unit), cell_int(n->better),
     };
     statement *const steps[] = {w->find_series, w->add_series};
@@ -58,10 +61,14 @@ static void write_points(db *d, int64_t number, const json_t *files)
     g_autoptr(statement) add_point =
         DB_QUERY(d, "INSERT INTO series_points VALUES (?, ?, ?, ?, ?, ?, ?, ifnull(?, ''), ?)");
     g_autoptr(statement) add_detail = DB_QUERY(d, "INSERT INTO point_details VALUES (?, ?, ?)");
-    writer w = {
-        number,      DB_INT(d, "SELECT created_ms FROM reports WHERE number = ?", cell_int(number)),
-        find_series, add_series,
-        add_point,   add_detail};
+    cell report_number = cell_int(number);
+    writer w = {number,
+                DB_INT(d, "SELECT created_ms FROM reports WHERE number = ?", report_number),
+                DB_INT(d, "SELECT folder IS NOT NULL FROM reports WHERE number = ?", report_number),
+                find_series,
+                add_series,
+                add_point,
+                add_detail};
     visit_points(files, write_point, &w);
 }
 
