@@ -38,7 +38,7 @@ endif()
 
 include(cmake/parts.cmake)
 include(cmake/embed.cmake)
-include(cmake/web.cmake OPTIONAL)
+include(cmake/web.cmake)
 
 file(GLOB_RECURSE DATA_FILES CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/server
      server/*.tsv server/*.sql)
@@ -62,5 +62,5 @@ if(PERFDECK_TESTS)
   target_link_libraries(unit-tests PRIVATE parts)
 endif()
 
-include(cmake/fuzz.cmake OPTIONAL)
-include(cmake/install.cmake OPTIONAL)
+include(cmake/fuzz.cmake)
+include(cmake/install.cmake)

@@ -1,17 +1,16 @@
 /* The analysis table. Headlines and lead tables appear in this order. */
 #include "families.h"
 
-#define PENDING __attribute__((weak))
-extern const analysis_family trace_analyses PENDING;
-extern const analysis_family triage_analyses PENDING;
-extern const analysis_family timeline_analyses PENDING;
-extern const analysis_family layer_analyses PENDING;
-extern const analysis_family nsys_analyses PENDING;
-extern const analysis_family rank_analyses PENDING;
-extern const analysis_family totals_analyses PENDING;
-extern const analysis_family engine_analyses PENDING;
-extern const analysis_family measurement_analyses PENDING;
-extern const analysis_family function_analyses PENDING;
+extern const analysis_family trace_analyses;
+extern const analysis_family triage_analyses;
+extern const analysis_family timeline_analyses;
+extern const analysis_family layer_analyses;
+extern const analysis_family nsys_analyses;
+extern const analysis_family rank_analyses;
+extern const analysis_family totals_analyses;
+extern const analysis_family engine_analyses;
+extern const analysis_family measurement_analyses;
+extern const analysis_family function_analyses;
 
 static const analysis_family *const families[] = {
     &trace_analyses,       &triage_analyses,   &timeline_analyses, &layer_analyses,
@@ -22,8 +21,6 @@ static const analysis_family *const families[] = {
 const analysis *analysis_at(size_t index)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(families); i++) {
-        if (!families[i])
-            continue;
         for (const analysis *const *row = families[i]->analyses; *row; row++) {
             if (index-- == 0)
                 return *row;
@@ -35,7 +32,7 @@ const analysis *analysis_at(size_t index)
 void describe_families(const report *r, struct overview *out)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(families); i++) {
-        if (families[i] && families[i]->describe)
+        if (families[i]->describe)
             families[i]->describe(r, out);
     }
 }

@@ -5,18 +5,17 @@
 
 #include <stdio.h>
 
-#define PENDING __attribute__((weak))
-extern const command serve_command PENDING;
+extern const command serve_command;
 extern const command analyze_command;
-extern const command compare_command PENDING;
-extern const command gate_command PENDING;
-extern const command package_command PENDING;
-extern const command bundle_command PENDING;
-extern const command rank_command PENDING;
-extern const command token_command PENDING;
-extern const command backup_command PENDING;
-extern const command check_command PENDING;
-extern const command worker_command PENDING;
+extern const command compare_command;
+extern const command gate_command;
+extern const command package_command;
+extern const command bundle_command;
+extern const command rank_command;
+extern const command token_command;
+extern const command backup_command;
+extern const command check_command;
+extern const command worker_command;
 
 static const command *const commands[] = {
     &serve_command,   &analyze_command, &compare_command, &gate_command,
@@ -30,7 +29,7 @@ static void print_overview(FILE *out)
           "Usage: perfdeck COMMAND [OPTION...]\n\nCommands:\n",
           out);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
-        if (commands[i] && commands[i]->summary)
+        if (commands[i]->summary)
             fprintf(out, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
     }
     fputs("\nExamples:\n"
@@ -45,7 +44,7 @@ static void print_overview(FILE *out)
 static const command *command_named(const char *name)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
-        if (commands[i] && g_str_equal(commands[i]->name, name))
+        if (g_str_equal(commands[i]->name, name))
             return commands[i];
     }
     return NULL;

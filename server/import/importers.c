@@ -1,15 +1,14 @@
 /* The importer table. Finishing steps run in this order. */
 #include "families.h"
 
-#define PENDING __attribute__((weak))
-extern const importer_family trace_importers PENDING;
-extern const importer_family nsys_importers PENDING;
-extern const importer_family nsys_stats_importers PENDING;
-extern const importer_family timeline_importers PENDING;
-extern const importer_family engine_importers PENDING;
-extern const importer_family benchmark_importers PENDING;
-extern const importer_family triage_text_importers PENDING;
-extern const importer_family function_importers PENDING;
+extern const importer_family trace_importers;
+extern const importer_family nsys_importers;
+extern const importer_family nsys_stats_importers;
+extern const importer_family timeline_importers;
+extern const importer_family engine_importers;
+extern const importer_family benchmark_importers;
+extern const importer_family triage_text_importers;
+extern const importer_family function_importers;
 
 static const importer_family *const families[] = {
     &trace_importers,  &nsys_importers,      &nsys_stats_importers,  &timeline_importers,
@@ -19,8 +18,6 @@ static const importer_family *const families[] = {
 const importer *importer_at(size_t index)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(families); i++) {
-        if (!families[i])
-            continue;
         for (const importer *const *row = families[i]->importers; *row; row++) {
             if (index-- == 0)
                 return *row;
@@ -48,7 +45,7 @@ const importer *importer_for(text head, const char *file_name)
 bool finish_families(import_job *job, GError **err)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(families); i++) {
-        if (families[i] && families[i]->finish && !families[i]->finish(job, err))
+        if (families[i]->finish && !families[i]->finish(job, err))
             return false;
     }
     return true;

@@ -224,11 +224,9 @@ static table *build_kernels(const report *r, const params *p, GError **err)
 }
 
 /* A trace without device work has the table too, so that it can say why it is empty. */
-#pragma weak totals_model_type
 static bool has_kernel_table(const report *r)
 {
-    return has_activities(r) ||
-           (has_trace(r) && !(&totals_model_type && report_model(r, &totals_model_type)));
+    return has_activities(r) || (has_trace(r) && !report_model(r, &totals_model_type));
 }
 
 const analysis kernels_analysis = {
