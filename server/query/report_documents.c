@@ -131,8 +131,10 @@ json_t *library_list(library *lib, const params *p, const char *base_url, GError
     json_t *reports = json_array();
     while (statement_next(row))
         json_array_append_new(reports, list_row(row, base_url));
-    g_autoptr(json_t) list =
-        json_pack("{s:o, s:I}", "reports", reports, "total", (json_int_t)DB_INT(d, total_sql));
+    /* A page that is not full has seen every report, and a search should look through them once. */
+    int64_t shown = (int64_t)json_array_size(reports);
+    json_int_t total = offset == 0 && shown < count ? shown : DB_INT(d, total_sql);
+    g_autoptr(json_t) list = json_pack("{s:o, s:I}", "reports", reports, "total", total);
     return db_ok(d, err) ? g_steal_pointer(&list) : NULL;
 }
 

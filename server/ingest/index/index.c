@@ -11,7 +11,7 @@
 
 #define FULL_ROUND_US (5 * G_TIME_SPAN_SECOND) /* the shortest pauses between rounds */
 #define QUICK_ROUND_US G_TIME_SPAN_SECOND
-#define PAUSE_PER_COST 500
+#define PAUSE_PER_COST 300
 
 /* New reports and changes are taken up at least this often, however much there is to list. */
 #define SLICE_US (200 * G_TIME_SPAN_MILLISECOND)
