@@ -6,7 +6,7 @@
 
 #define FEWEST_THREADS 4
 #define CACHE_BYTES (16 * 1024 * 1024)
-#define CACHE_ENTRY_BYTES 1024 /* beside the body and the key */
+#define CACHED_REPLIES 512
 
 struct query_pool {
     GThreadPool *threads;
@@ -53,7 +53,7 @@ static response *work_out(query_pool *pool, const query *q)
     res = call_handler(q->req);
     if (q->cache_key && res->status == MHD_HTTP_OK && res->bytes)
         lru_put(pool->replies, q->cache_key, res,
-                res->size_bytes + strlen(q->cache_key) + CACHE_ENTRY_BYTES);
+                MAX(res->size_bytes + strlen(q->cache_key), CACHE_BYTES / CACHED_REPLIES));
     return res;
 }
 

@@ -65,6 +65,13 @@ const TRACE_FOLDERS = {
     ["ab_71.1770000000111.pt.trace.json:0", "cd_95.1770000001222.pt.trace.json:1"],
     ["ab_71.1770000050333.pt.trace.json:0", "cd_95.1770000051444.pt.trace.json:1"],
   ],
+  vllm: [
+    [
+      "dp0_pp0_tp0_dcp0_ep0_rank0.1770000000111.pt.trace.json",
+      "dp0_pp0_tp1_dcp0_ep1_rank1.1770000000999.pt.trace.json",
+    ],
+    ["host_7.async_llm.1770000000555.pt.trace.json"],
+  ],
   "days-apart": [["h_1.1770000000000.pt.trace.json:0"], ["h_2.1770900000000.pt.trace.json:1"]],
 };
 
@@ -82,6 +89,10 @@ test("the ranks and stages of a run join, and other traces stay apart", async (t
   assert.deepEqual(await groupsOf(server), expected);
 });
 
+const RESULT = JSON.stringify({
+  results: [{ command: "true", mean: 1, times: [1], exit_codes: [0] }],
+});
+
 test("other kinds of file find their reports, and the rest is passed over", async (t) => {
   const root = scratch({
     "served/server_args.json": JSON.stringify({ model_path: "llama", tp_size: 2 }),
@@ -93,6 +104,11 @@ test("other kinds of file find their reports, and the rest is passed over", asyn
     "mixed/cut.json": '{"traceEvents": [{"ph": "X", "na',
     "profiles/sources.json": JSON.stringify([{ label: "app", profile: "deep/app.folded" }]),
     "profiles/deep/app.folded": "main;work 90\nmain;rest 10\n",
+    "profiled/trace.json": tinyTrace(),
+    "profiled/result.json": RESULT,
+    "sweep/trace.json": tinyTrace(),
+    "sweep/1.json": RESULT,
+    "sweep/2.json": RESULT,
     "loose/a.folded": "main;work 90\nmain;rest 10\n",
     "loose/b.folded": "main;work 50\nmain;rest 50\n",
   });
@@ -113,6 +129,8 @@ test("other kinds of file find their reports, and the rest is passed over", asyn
     served: ["server_args.json trace.json"],
     mixed: ["cut.json", "run.tgz", "trace.json"],
     profiles: ["deep/app.folded sources.json"],
+    profiled: ["result.json trace.json"],
+    sweep: ["1.json", "2.json", "trace.json"],
     loose: ["a.folded", "b.folded"],
     engine: [readdirSync(join(root, "engine")).sort().join(" ")],
   });

@@ -2,6 +2,8 @@
  * are a nuisance, but one report of two runs is a wrong answer. */
 #include "index.h"
 
+#define SAME_SESSION_NS (3600 * NS_PER_S)
+
 typedef bool (*file_test)(const indexed_file *file);
 
 static bool is_engine_file(const indexed_file *file)
@@ -141,6 +143,27 @@ static void group_functions(grouping *g)
     }
 }
 
+static bool is_benchmark_file(const indexed_file *file)
+{
+    return g_strcmp0(file->kind, "benchmark") == 0;
+}
+
+/* vLLM's front end writes a trace of its own, without a GPU, beside those of its workers. */
+static bool is_front_end_trace(const indexed_file *file)
+{
+    return strstr(file->name, ".async_llm.") != NULL;
+}
+
+/* One run's traces and one result, written together, are a benchmark and its profile. */
+static void join_sole_result(grouping *g, GPtrArray *run_files)
+{
+    g_autoptr(GPtrArray) results = take(g->left, is_benchmark_file);
+    const indexed_file *trace = run_files->pdata[0];
+    const indexed_file *result = results->len == 1 ? results->pdata[0] : NULL;
+    bool together = result && ABS(result->modified_ns - trace->modified_ns) <= SAME_SESSION_NS;
+    g_ptr_array_extend(together ? run_files : g->left, results, NULL, NULL);
+}
+
 static void group_traces(grouping *g)
 {
     unsigned first = g->groups->len;
@@ -151,7 +174,11 @@ static void group_traces(grouping *g)
     g_autofree char *parent = g_path_get_dirname(g->path);
     if (server_args->len == 0)
         load_into(g, server_args, "folder = ?1 AND name = '" SERVER_ARGS_FILE "'", parent);
+    g_autoptr(GPtrArray) front_ends = take(traces, is_front_end_trace);
     group_runs(traces, g->groups);
+    if (g->groups->len == first + 1)
+        join_sole_result(g, g->groups->pdata[first]);
+    add_alone(g, front_ends);
     share_with_groups(g, first, server_args);
 }
 
