@@ -91,7 +91,7 @@ test("finds why decode got slower, and copies the answer for a pull request", ()
         .locator(".waterfall")
         .getByRole("link", { name: /splitkv/ })
         .click();
-      await page.getByRole("heading", { name: /splitkv/ }).waitFor();
+      await page.getByText(/splitkv_kernel takes .* in 92 launches/).waitFor();
     },
     { permissions: ["clipboard-read", "clipboard-write"] },
   ));
