@@ -2,6 +2,7 @@
 #include "http_private.h"
 
 #include "perfdeck/base/files.h"
+#include "perfdeck/store/lock.h"
 #include "perfdeck/store/upkeep.h"
 
 #include <sys/statvfs.h>
@@ -46,7 +47,7 @@ void metrics_record(metrics *m, const request *req, unsigned status, int64_t rec
         g_strdup_printf("method=\"%s\",route=\"%s\"", req->route ? req->route->method : "none",
                         req->route ? req->route->path : "none");
     g_autofree char *with_status = g_strdup_printf("%s,status=\"%u\"", labels, status);
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&m->lock);
+    HOLD(&m->lock);
     json_int_t earlier = json_integer_value(json_object_get(m->requests, with_status));
     json_object_set_new(m->requests, with_status, json_integer(earlier + 1));
     m->received_bytes += received_bytes;
@@ -94,7 +95,7 @@ static void append_latency(void *labels, void *value, void *out)
 static void append_requests(GString *out, http_server *server)
 {
     metrics *m = server->metrics;
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&m->lock);
+    HOLD(&m->lock);
     append_heading(out, "perfdeck_http_requests_total", "counter", "Finished requests");
     const char *labels;
     json_t *count;

@@ -5,12 +5,14 @@
 #include "perfdeck/query/lru.h"
 
 #define FEWEST_THREADS 4
-#define CACHE_BYTES (16 * 1024 * 1024)
-#define CACHED_REPLIES 512
+#define ANALYSIS_CACHE_BYTES (16 * 1024 * 1024)
+#define LOOKUP_CACHE_BYTES (2 * 1024 * 1024)
+#define LEAST_ENTRY_BYTES (32 * 1024) /* bounds the number of small replies */
 
 struct query_pool {
     GThreadPool *threads;
-    lru *replies;
+    lru *analyses;
+    lru *lookups; /* apart, because every write outdates them all */
 };
 
 /* Counted: the connection gives up at the deadline, while the handler runs on and fills the cache.
@@ -39,36 +41,43 @@ static response *call_handler(request *req)
     return res ? res : respond_error(error);
 }
 
-static response *cached_reply(query_pool *pool, const char *key)
+static response *cached_reply(lru *cache, const char *key)
 {
-    return key ? lru_get(pool->replies, key) : NULL;
+    return key ? lru_get(cache, key) : NULL;
 }
 
-static response *work_out(query_pool *pool, const query *q)
+/* `key` is NULL for a reply that must not be kept. */
+static response *answer_through(lru *cache, const char *key, request *req)
 {
-    /* An equal request may have been ahead in the queue. */
-    response *res = cached_reply(pool, q->cache_key);
+    response *res = cached_reply(cache, key);
     if (res)
         return res;
-    res = call_handler(q->req);
-    if (q->cache_key && res->status == MHD_HTTP_OK && res->bytes)
-        lru_put(pool->replies, q->cache_key, res,
-                MAX(res->size_bytes + strlen(q->cache_key), CACHE_BYTES / CACHED_REPLIES));
+    res = call_handler(req);
+    if (key && res->status == MHD_HTTP_OK && res->bytes)
+        lru_put(cache, key, res, MAX(res->size_bytes + strlen(key), LEAST_ENTRY_BYTES));
     return res;
 }
 
-static void run_query(void *item, void *pool)
+/* It looks in the cache again, as an equal request may have been ahead in the queue. */
+static void run_query(void *item, void *context)
 {
     query *q = item;
+    const query_pool *pool = context;
     if (g_get_monotonic_time() < q->deadline_us)
-        g_async_queue_push(q->reply, work_out(pool, q));
+        g_async_queue_push(q->reply, answer_through(pool->analyses, q->cache_key, q->req));
     g_atomic_rc_box_release_full(q, query_clear);
+}
+
+static lru *reply_cache_new(size_t capacity_bytes)
+{
+    return lru_new(capacity_bytes, g_atomic_rc_box_acquire, (GDestroyNotify)response_free);
 }
 
 query_pool *query_pool_new(void)
 {
     query_pool *pool = g_new(query_pool, 1);
-    pool->replies = lru_new(CACHE_BYTES, g_atomic_rc_box_acquire, (GDestroyNotify)response_free);
+    pool->analyses = reply_cache_new(ANALYSIS_CACHE_BYTES);
+    pool->lookups = reply_cache_new(LOOKUP_CACHE_BYTES);
     pool->threads = g_thread_pool_new(
         run_query, pool, MAX(FEWEST_THREADS, (int)g_get_num_processors()), false, NULL);
     return pool;
@@ -77,16 +86,26 @@ query_pool *query_pool_new(void)
 void query_pool_free(query_pool *pool)
 {
     g_thread_pool_free(pool->threads, false, true);
-    lru_free(pool->replies);
+    lru_free(pool->analyses);
+    lru_free(pool->lookups);
     g_free(pool);
+}
+
+/* Names the state of what the reply follows from; NULL when it cannot be named. */
+static char *version_of_source(const request *req)
+{
+    library *lib = request_library(req);
+    if (req->route->work == WORK_CACHED)
+        return library_model_version(lib, request_path_value(req, "id"));
+    uint64_t generation = store_generation(library_store(lib));
+    if (req->route->work != WORK_LOOKUP || generation % 2 == 1)
+        return NULL;
+    return g_strdup_printf("%" G_GUINT64_FORMAT, generation);
 }
 
 static char *cache_key_of(const request *req)
 {
-    if (req->route->work != WORK_CACHED)
-        return NULL;
-    g_autofree char *version =
-        library_model_version(request_library(req), request_path_value(req, "id"));
+    g_autofree char *version = version_of_source(req);
     if (!version)
         return NULL;
     GString *key = g_string_new(NULL);
@@ -112,10 +131,10 @@ static response *refuse_late(int64_t timeout_s)
 
 response *query_pool_answer(query_pool *pool, request *req)
 {
-    if (req->route->work == WORK_QUICK)
-        return call_handler(req);
     g_autofree char *key = cache_key_of(req);
-    response *res = cached_reply(pool, key);
+    if (req->route->work == WORK_QUICK || req->route->work == WORK_LOOKUP)
+        return answer_through(pool->lookups, key, req);
+    response *res = cached_reply(pool->analyses, key);
     if (res)
         return res;
     int64_t timeout_s = req->server->options.query_timeout_s;

@@ -97,7 +97,7 @@ static void work(void *item, void *context)
     g_autofree char *id = item;
     lane *own = context;
     ingest *in = own->owner;
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&in->lock);
+    HOLD(&in->lock);
     job *j = g_hash_table_lookup(in->jobs, id);
     if (!j || j->running)
         return;
@@ -114,7 +114,7 @@ static void work(void *item, void *context)
 
 void ingest_queue(ingest *in, const char *id, urgency how_soon)
 {
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&in->lock);
+    HOLD(&in->lock);
     job *j = g_hash_table_lookup(in->jobs, id);
     if (j)
         j->again = true;
@@ -131,7 +131,7 @@ void ingest_queue(ingest *in, const char *id, urgency how_soon)
 bool ingest_wait(ingest *in, const char *id, int64_t timeout_us)
 {
     int64_t deadline_us = g_get_monotonic_time() + timeout_us;
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&in->lock);
+    HOLD(&in->lock);
     while (g_hash_table_contains(in->jobs, id))
         if (!g_cond_wait_until(&in->job_ended, &in->lock, deadline_us))
             return false;
@@ -170,7 +170,7 @@ bool ingest_resume(ingest *in, GError **err)
 
 ingest_counts ingest_count(ingest *in)
 {
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&in->lock);
+    HOLD(&in->lock);
     in->counts.waiting = g_hash_table_size(in->jobs);
     return in->counts;
 }

@@ -3,6 +3,7 @@
 
 #include "perfdeck/ingest/ingest.h"
 #include "perfdeck/ingest/worker.h"
+#include "perfdeck/store/lock.h"
 #include "perfdeck/store/reports.h"
 
 /* One for each urgency. */

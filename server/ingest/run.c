@@ -21,7 +21,7 @@ bool run_start(run *r, ingest *in, urgency how_soon, const GPtrArray *originals,
 
 static void count_run(const run *r, bool succeeded)
 {
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&r->owner->lock);
+    HOLD(&r->owner->lock);
     ingest_counts *counts = &r->owner->counts;
     counts->succeeded += succeeded;
     counts->failed += !succeeded;

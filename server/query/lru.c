@@ -1,6 +1,8 @@
 /* A hash table for finding, and a queue for the order of use. */
 #include "perfdeck/query/lru.h"
 
+#include "perfdeck/store/lock.h"
+
 typedef struct entry {
     GList link;
     char *key;
@@ -49,7 +51,7 @@ void lru_free(lru *cache)
 
 void *lru_get(lru *cache, const char *key)
 {
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&cache->lock);
+    HOLD(&cache->lock);
     entry *e = g_hash_table_lookup(cache->entries, key);
     if (!e)
         return NULL;
@@ -62,7 +64,7 @@ void lru_put(lru *cache, const char *key, void *value, size_t cost)
 {
     if (cost > cache->capacity)
         return;
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&cache->lock);
+    HOLD(&cache->lock);
     drop(cache, g_hash_table_lookup(cache->entries, key));
     while (cache->used + cost > cache->capacity)
         drop(cache, cache->newest_first.tail->data);
@@ -75,6 +77,6 @@ void lru_put(lru *cache, const char *key, void *value, size_t cost)
 
 void lru_remove(lru *cache, const char *key)
 {
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&cache->lock);
+    HOLD(&cache->lock);
     drop(cache, g_hash_table_lookup(cache->entries, key));
 }

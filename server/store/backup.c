@@ -57,9 +57,9 @@ static bool copy_report(store *from, store *to, const char *id, GError **err)
         return true;
     g_autoptr(GError) absence = NULL;
     g_autoptr(GPtrArray) still_there = store_settled_originals(from, id, &absence);
-    if (absence && error_kind_of(absence) == ERROR_NOT_FOUND)
+    if (!still_there && error_kind_of(absence) == ERROR_NOT_FOUND)
         return store_delete_report(to, id, err);
-    if (absence && error_kind_of(absence) == ERROR_CONFLICT)
+    if (!still_there && error_kind_of(absence) == ERROR_CONFLICT)
         return store_expire_report(to, id, err);
     return fail(err, error_kind_of(failure),
                 "report %s: %s; `perfdeck check` lists damaged reports", id, failure->message);

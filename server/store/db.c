@@ -16,7 +16,8 @@ static error_kind kind_of_failure(db *d, int code)
 {
     int cause = sqlite3_system_errno(d->connection);
     bool from_disk = code == SQLITE_IOERR || code == SQLITE_CANTOPEN;
-    if (code == SQLITE_FULL || (from_disk && (cause == ENOSPC || cause == EDQUOT)))
+    if (code == SQLITE_FULL ||
+        (from_disk && (cause == ENOSPC || cause == EDQUOT || cause == EFBIG)))
         return ERROR_NO_SPACE;
     return code == SQLITE_BUSY || code == SQLITE_INTERRUPT ? ERROR_BUSY : ERROR_SYSTEM;
 }

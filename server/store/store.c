@@ -97,6 +97,7 @@ static db *begin_write(store *s, const char *opening)
 {
     g_mutex_lock(&s->writer_lock);
     flock(s->folder_fd, LOCK_EX);
+    s->generation++;
     db_script(s->writer, opening);
     return s->writer;
 }

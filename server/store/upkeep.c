@@ -185,7 +185,7 @@ bool store_expire_report(store *s, const char *id, GError **err)
 GPtrArray *store_settled_originals(store *s, const char *id, GError **err)
 {
     /* The daemon moves originals only while it holds the writer. */
-    g_autoptr(db) writer = store_write_lazily(s);
+    G_GNUC_UNUSED g_autoptr(db) writer = store_write_lazily(s);
     GPtrArray *originals = store_originals(s, id, err);
     for (unsigned i = 0; originals && i < originals->len; i++) {
         original *file = originals->pdata[i];

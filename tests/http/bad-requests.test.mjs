@@ -15,7 +15,7 @@ import {
   tinyFile,
   tinyTrace,
 } from "../support/daemon.mjs";
-import { eventually, serverFor } from "../support/server.mjs";
+import { eventually, serverFor, startServer } from "../support/server.mjs";
 
 const putHead = (...fields) =>
   `PUT /upload/t.json HTTP/1.1\nHost: localhost\n${fields.join("\n")}\n\n`;
@@ -149,6 +149,25 @@ test("a worker that runs too long is ended", async (t) => {
   const server = await serverFor(t, { args: [...endlessConverter(), "--max-worker-seconds=1"] });
   await assertRefused(server, CAPTURE, 413, /--max-worker-seconds/);
   await assertNoStrays(server);
+});
+
+test("a question that takes too long is a 503, and stopping ends the analysis", async (t) => {
+  const server = await serverFor(t, { args: [...endlessConverter(), "--query-timeout=1"] });
+  const { id } = await server.upload(CAPTURE, { wait: 0 });
+  const { status, text, headers } = await server.request(`/api/reports/${id}/tables/kernels`);
+  assert.deepEqual([status, headers.has("retry-after")], [503, true]);
+  assert.match(text, /--query-timeout/);
+  assert.equal((await server.get(`/api/reports/${id}`)).status, "analysing");
+});
+
+test("a capture that came without nsys is tried again once there is one", async (t) => {
+  const without = await startServer({ data: scratch(), args: ["--nsys", "/no/such/nsys"] });
+  const { id, warnings } = await without.upload(CAPTURE);
+  await without.stop();
+  assert.equal(warnings[0].code, "nsys-missing");
+  const server = await serverFor(t, { data: without.data, args: ["--nsys", "/bin/false"] });
+  const error = await eventually(async () => (await server.get(`/api/reports/${id}`)).error);
+  assert.match(error.message, /run\.nsys-rep/);
 });
 
 const sanitized = /lib[at]san/.test(execFileSync("ldd", [binary]));

@@ -19,6 +19,7 @@ typedef enum route_body {
 
 typedef enum route_work {
     WORK_QUICK,    /* runs on the connection's thread */
+    WORK_LOOKUP,   /* the same, and the reply follows from the URL and the catalogue alone */
     WORK_ANALYSIS, /* opens models or reads many rows: runs in a bounded pool, under a deadline */
     WORK_CACHED,   /* the same, and the reply follows from the URL and the models of {id} alone */
 } route_work;

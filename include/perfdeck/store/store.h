@@ -29,7 +29,8 @@ db *store_write(store *s);
 /* As store_write(), for what can be worked out again: a power cut may undo the commit. */
 db *store_write_lazily(store *s);
 
-/* Rises with every commit in this process, so that it can key a cache. */
+/* Rises as each write of this process begins and ends, so that it can key a cache. It is odd in
+ * between, when a reader may see the catalogue either way. */
 uint64_t store_generation(const store *s);
 
 typedef enum store_area {

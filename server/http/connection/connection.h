@@ -48,5 +48,5 @@ void send_response_early(int socket, const response *res);
 enum MHD_Result exchange_step(void *server, struct MHD_Connection *connection, const char *path,
                               const char *method, const char *version, const char *data,
                               size_t *data_size, void **state);
-void exchange_end(void *server, struct MHD_Connection *connection, void **state,
+void exchange_end(void *context, struct MHD_Connection *connection, void **state,
                   enum MHD_RequestTerminationCode ending);

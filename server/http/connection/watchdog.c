@@ -2,6 +2,8 @@
  */
 #include "connection.h"
 
+#include "perfdeck/store/lock.h"
+
 #include <sys/socket.h>
 
 #define SLOWEST_BYTES_PER_S 1000
@@ -44,7 +46,7 @@ static void end_late_connections(watchdog *dog)
 static void *keep_watch(void *context)
 {
     watchdog *dog = context;
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&dog->lock);
+    HOLD(&dog->lock);
     while (!dog->stopping) {
         end_late_connections(dog);
         g_cond_wait_until(&dog->changed, &dog->lock, g_get_monotonic_time() + CHECK_INTERVAL_US);
@@ -83,27 +85,27 @@ watch *watch_new(watchdog *dog, int socket)
 {
     watch *w = g_new(watch, 1);
     *w = (watch){{w}, dog, socket, g_get_monotonic_time() + dog->timeout_us, .owes_answer = true};
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&dog->lock);
+    HOLD(&dog->lock);
     g_queue_push_tail_link(&dog->watches, &w->link);
     return w;
 }
 
 void watch_free(watch *w)
 {
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&w->dog->lock);
+    HOLD(&w->dog->lock);
     g_queue_unlink(&w->dog->watches, &w->link);
     g_free(w);
 }
 
 void watch_pause(watch *w)
 {
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&w->dog->lock);
+    HOLD(&w->dog->lock);
     w->paused_us = g_get_monotonic_time();
 }
 
 void watch_resume(watch *w, size_t received_bytes)
 {
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&w->dog->lock);
+    HOLD(&w->dog->lock);
     int64_t earned_us = (int64_t)received_bytes * (G_TIME_SPAN_SECOND / SLOWEST_BYTES_PER_S);
     int64_t left_us = MIN(w->deadline_us - w->paused_us + earned_us, w->dog->timeout_us);
     w->deadline_us = g_get_monotonic_time() + left_us;
@@ -112,7 +114,7 @@ void watch_resume(watch *w, size_t received_bytes)
 
 void watch_restart(watch *w, bool owes_answer)
 {
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&w->dog->lock);
+    HOLD(&w->dog->lock);
     w->deadline_us = g_get_monotonic_time() + w->dog->timeout_us;
     w->paused_us = 0;
     w->owes_answer = owes_answer;
@@ -120,6 +122,6 @@ void watch_restart(watch *w, bool owes_answer)
 
 bool watch_expired(watch *w)
 {
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&w->dog->lock);
+    HOLD(&w->dog->lock);
     return w->expired;
 }

@@ -104,12 +104,12 @@ static const parameter paging_parameters[] = {
 };
 
 const route report_routes[] = {
-    {"GET", "/api/reports", ACCESS_READ, .handler = reports_get,
+    {"GET", "/api/reports", ACCESS_READ, .work = WORK_LOOKUP, .handler = reports_get,
      .summary = "The reports, newest first",
      .parameters = {report_filter_parameters, paging_parameters}},
-    {"GET", "/api/facets", ACCESS_READ, .handler = facets_get,
+    {"GET", "/api/facets", ACCESS_READ, .work = WORK_LOOKUP, .handler = facets_get,
      .summary = "The projects, kinds and labels in use"},
-    {"GET", "/api/reports/{id}", ACCESS_READ, .handler = report_get,
+    {"GET", "/api/reports/{id}", ACCESS_READ, .work = WORK_LOOKUP, .handler = report_get,
      .summary = "The report document"},
     {"PATCH", "/api/reports/{id}", ACCESS_WRITE, BODY_JSON, .handler = report_patch,
      .summary = "Edit a report's name, project, labels and notes", .members = report_edit_members},

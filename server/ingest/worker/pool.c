@@ -4,6 +4,7 @@
 
 #include "perfdeck/base/files.h"
 #include "perfdeck/ingest/worker.h"
+#include "perfdeck/store/lock.h"
 
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -85,13 +86,13 @@ static bool ensure_running(worker *w, GError **err)
 
 void worker_pool_warm(worker_pool *pool)
 {
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&pool->lock);
+    HOLD(&pool->lock);
     ensure_running(&pool->workers[0], NULL);
 }
 
 void worker_pool_stop(worker_pool *pool)
 {
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&pool->lock);
+    HOLD(&pool->lock);
     pool->stopped = true;
     for (int i = 0; i < pool->size; i++)
         if (pool->workers[i].process)
@@ -118,7 +119,7 @@ static bool fail_stopping(GError **err)
 
 static worker *borrow(worker_pool *pool, GError **err)
 {
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&pool->lock);
+    HOLD(&pool->lock);
     for (; !pool->stopped; g_cond_wait(&pool->freed, &pool->lock)) {
         for (worker *w = pool->workers; w < pool->workers + pool->size; w++) {
             if (w->busy)
@@ -165,7 +166,7 @@ json_t *worker_finish(worker *w, worker_usage *usage, GError **err)
         *usage =
             (worker_usage){g_get_monotonic_time() - w->started_us, json_get_int(reply, "cpu_us"),
                            json_get_int(reply, "peak_rss_bytes")};
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&w->pool->lock);
+    HOLD(&w->pool->lock);
     if (!reply) {
         retire(w);
     } else if (!json_object_get(reply, "result")) {

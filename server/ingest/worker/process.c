@@ -43,9 +43,9 @@ static json_t *do_job(const json_t *job, const settings *s)
         return failure_reply(error);
     struct rusage used;
     getrusage(RUSAGE_SELF, &used);
-    return json_pack("{s:o, s:I, s:I}", "result", result, "cpu_us",
-                     (json_int_t)(microseconds(used.ru_utime) + microseconds(used.ru_stime)),
-                     "peak_rss_bytes", (json_int_t)used.ru_maxrss * BYTES_PER_KIB);
+    json_int_t cpu_us = microseconds(used.ru_utime) + microseconds(used.ru_stime);
+    return json_pack("{s:o, s:I, s:I}", "result", result, "cpu_us", cpu_us, "peak_rss_bytes",
+                     (json_int_t)used.ru_maxrss * BYTES_PER_KIB);
 }
 
 /* An exit status, because there may be no memory left to word a reply in. */

@@ -1,0 +1,7 @@
+/* Locking for the parts of the daemon, which has threads. */
+#pragma once
+
+#include <glib.h>
+
+/* Holds `mutex` until the end of the block. */
+#define HOLD(mutex) G_GNUC_UNUSED g_autoptr(GMutexLocker) held = g_mutex_locker_new(mutex)
