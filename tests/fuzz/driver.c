@@ -14,6 +14,9 @@
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t most);
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed);
+
 static const char *target;
 
 static bool copy_seed(input_file *in, void *out, G_GNUC_UNUSED GError **err)
@@ -64,4 +67,39 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     fuzz_one(target, (text){(const char *)data, size});
     return 0;
+}
+
+/* Changing bytes rarely turns a number into one at the edge of its type, so every third mutation
+ * does that directly. */
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed)
+{
+    static const char *const extremes[] = {
+        "0",
+        "-1",
+        "2147483647",
+        "4294967295",
+        "4611686018427387",
+        "9223372036854775807",
+        "-9223372036854775808",
+        "1e308",
+        "1e-320",
+        "NaN",
+        "null",
+        "\"\"",
+        "[]",
+    };
+    const char *extreme = extremes[rand_r(&seed) % G_N_ELEMENTS(extremes)];
+    size_t start = size > 0 && rand_r(&seed) % 3 == 0 ? rand_r(&seed) % size : size;
+    while (start < size &&
+           !(g_ascii_isdigit(data[start]) && start > 0 && !g_ascii_isalnum(data[start - 1])))
+        start++;
+    size_t end = start;
+    while (end < size && (g_ascii_isdigit(data[end]) || data[end] == '.'))
+        end++;
+    size_t length = strlen(extreme);
+    if (start == size || size - (end - start) + length > most)
+        return LLVMFuzzerMutate(data, size, most);
+    memmove(data + start + length, data + end, size - end);
+    memcpy(data + start, extreme, length); /* NOLINT(bugprone-not-null-terminated-result) */
+    return size - (end - start) + length;
 }
