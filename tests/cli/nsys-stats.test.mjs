@@ -82,6 +82,14 @@ test("the summaries of one capture count each kernel once", () => {
   assert.deepEqual([summary.kernel_ns, summary.gpu_ns, warnings], [4000, 5000, []]);
 });
 
+test("file names tell one capture's summaries from another's", () => {
+  const kernelTime = (first, second) =>
+    analyze(scratch({ [first]: KERNELS, [second]: OPERATIONS })).summary.kernel_ns;
+  assert.equal(kernelTime("cuda_gpu_kern_sum.csv", "cuda_gpu_sum.csv"), 4000);
+  assert.equal(kernelTime("out/r_gpukernsum.csv", "out/r_gpusum.csv"), 4000);
+  assert.equal(kernelTime("r_cuda_a_cuda_gpu_kern_sum.csv", "r_cuda_b_cuda_gpu_sum.csv"), 8000);
+});
+
 test("a GPU trace becomes a trace, unless its export is there too", () => {
   const folder = scratch({ "r_cuda_gpu_trace.csv": GPU_TRACE, "r_cuda_gpu_kern_sum.csv": KERNELS });
   const [{ device, busy_ns, span_ns }] = tableRows(folder, "breakdown");

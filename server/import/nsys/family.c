@@ -7,6 +7,14 @@
 
 #define NOTES_KEY "nsys-notes"
 
+/* Only the names of real reports are cut off, so that run_cuda_a.csv and run_cuda_b.csv stay two
+ * captures. Old releases write them without underscores. */
+#define REPORT_NAME                                                                                \
+    "((cuda_?)?(api_?)?(gpu_?)?(kern_?(gb_?|exec_?)?|mem_?(time|size)_?)?|"                        \
+    "nvtx_?(kern_?|gpu_?proj_?|pushpop_?|startend_?)?|osrt_?)(sum|trace)(_base|_mangled)?"
+#define SUMMARY_ENDING "((_|^|(?<=/))(?=cuda|gpu|kern|nvtx|osrt)" REPORT_NAME ")?\\.(csv|txt)"
+#define CAPTURE_ENDING "\\.(nsys-rep|qdrep|sqlite3?|db)"
+
 static json_t *job_object(import_job *job, const char *key)
 {
     if (!import_job_state(job, key))
@@ -26,8 +34,7 @@ char *capture_stem(const char *file_name)
 {
     static GRegex *compiled;
     const GRegex *ending =
-        regex_once(&compiled, "((_(cuda|nvtx|osrt)_[a-z_]+)?\\.(csv|txt)|\\.(nsys-rep|"
-                              "qdrep|sqlite3?|db))(\\.(gz|zst|xz))?$");
+        regex_once(&compiled, "(" SUMMARY_ENDING "|" CAPTURE_ENDING ")(\\.(gz|zst|xz))?$");
     char *stem = g_regex_replace_literal(ending, file_name, -1, 0, "", 0, NULL);
     return stem ? stem : g_strdup(file_name);
 }
