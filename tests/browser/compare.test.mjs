@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { after, test } from "node:test";
 import { columnText, launchBrowser, tableOf, withPage } from "../support/browser.mjs";
 import { scratch } from "../support/cli.mjs";
-import { startServer } from "../support/server.mjs";
+import { eventually, startServer } from "../support/server.mjs";
 import { writeTraces } from "../support/synthetic-trace.mjs";
 
 const REQUESTS = 1000;
@@ -76,8 +76,8 @@ test("finds why decode got slower, and copies the answer for a pull request", ()
       await drawnTimelines(page).nth(1).waitFor();
 
       await page.getByRole("button", { name: "Copy the comparison as Markdown" }).click();
-      const copied = await page.waitForFunction(() => navigator.clipboard.readText());
-      const markdown = await copied.jsonValue();
+      const pasted = () => page.evaluate(() => navigator.clipboard.readText());
+      const markdown = await eventually(pasted, "the clipboard");
       assert.match(
         markdown,
         /^## Regression: main → branch\n\n.*(tpot|throughput).*\n\nDecode got /i,
