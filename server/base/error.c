@@ -23,7 +23,8 @@ bool fail_errno(GError **err, const char *format, ...)
     va_start(arguments, format);
     g_autofree char *action = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    error_kind kind = cause == ENOSPC || cause == EDQUOT ? ERROR_NO_SPACE : ERROR_SYSTEM;
+    error_kind kind =
+        cause == ENOSPC || cause == EDQUOT || cause == EFBIG ? ERROR_NO_SPACE : ERROR_SYSTEM;
     return fail(err, kind, "%s: %s", action, g_strerror(cause));
 }
 

@@ -90,7 +90,7 @@ duration_stats stats_of_durations(int64_t *values, size_t count)
 static int compare_doubles(const void *a, const void *b)
 {
     double left = *(const double *)a, right = *(const double *)b;
-    return (left > right) - (left < right);
+    return COMPARE(left, right);
 }
 
 void sort_doubles(double *values, size_t count)
@@ -114,10 +114,10 @@ double median_deviation(const double *values, size_t count, double center)
 }
 
 /* Profilers write events nearly in order, and insertion is fastest on that. An index that belongs
- * far back starts a new run instead. Returns how many runs there are. */
-static size_t sort_into_runs(uint32_t *indexes, size_t count, const int64_t *keys)
+ * far back starts a new run instead. Appends where each run ends. */
+static void sort_into_runs(uint32_t *indexes, size_t count, const int64_t *keys, GArray *run_ends)
 {
-    size_t runs = 1, run_start = 0;
+    size_t run_start = 0;
     for (size_t i = 1; i < count; i++) {
         uint32_t index = indexes[i];
         int64_t key = keys[index];
@@ -125,51 +125,42 @@ static size_t sort_into_runs(uint32_t *indexes, size_t count, const int64_t *key
             continue;
         if (i - run_start > INSERTION_SORT_BELOW && keys[indexes[i - INSERTION_SORT_BELOW]] > key) {
             run_start = i;
-            runs++;
+            g_array_append_val(run_ends, i);
         }
         size_t at = i;
         for (; at > run_start && keys[indexes[at - 1]] > key; at--)
             indexes[at] = indexes[at - 1];
         indexes[at] = index;
     }
-    return runs;
+    g_array_append_val(run_ends, count);
 }
 
-/* The end of the rising run that starts at `first`. */
-static size_t run_end(const uint32_t *indexes, size_t first, size_t count, const int64_t *keys)
+/* Merges the run from `left` with the one from `right` to `end`. Only where they overlap does
+ * anything move, and in a trace that is seldom far. */
+static void merge_runs(uint32_t *left, const uint32_t *right, const uint32_t *end,
+                       const int64_t *keys, uint32_t *spare)
 {
-    size_t end = MIN(first + 1, count);
-    while (end < count && keys[indexes[end - 1]] <= keys[indexes[end]])
-        end++;
-    return end;
-}
-
-/* Merges neighbouring runs in pairs, and returns how many are left. */
-static size_t merge_runs(const uint32_t *from, uint32_t *to, size_t count, const int64_t *keys)
-{
-    size_t runs = 0;
-    for (size_t first = 0; first < count; runs++) {
-        size_t middle = run_end(from, first, count, keys), end = run_end(from, middle, count, keys);
-        size_t left = first, right = middle;
-        while (left < middle && right < end)
-            to[first++] = keys[from[right]] < keys[from[left]] ? from[right++] : from[left++];
-        memcpy(to + first, from + left, (middle - left) * sizeof *to);
-        memcpy(to + first + middle - left, from + right, (end - right) * sizeof *to);
-        first = end;
+    for (size_t unsure = right - left; unsure > 0; unsure /= 2) {
+        if (keys[left[unsure / 2]] <= keys[*right])
+            left += unsure - unsure / 2;
     }
-    return runs;
+    const uint32_t *moved = spare, *moved_end = mempcpy(spare, left, (right - left) * sizeof *left);
+    while (moved < moved_end && right < end)
+        *left++ = keys[*right] < keys[*moved] ? *right++ : *moved++;
+    memcpy(left, moved, (moved_end - moved) * sizeof *left);
 }
 
 void sort_indexes_by_key(uint32_t *indexes, size_t count, const int64_t *keys)
 {
-    if (sort_into_runs(indexes, count, keys) == 1)
-        return;
-    g_autofree uint32_t *spare = g_new(uint32_t, count);
-    while (merge_runs(indexes, spare, count, keys) > 1) {
-        if (merge_runs(spare, indexes, count, keys) == 1)
-            return;
+    g_autoptr(GArray) run_ends = g_array_new(FALSE, FALSE, sizeof(size_t));
+    sort_into_runs(indexes, count, keys, run_ends);
+    const size_t *ends = (const size_t *)run_ends->data, runs = run_ends->len;
+    g_autofree uint32_t *spare = runs > 1 ? g_new(uint32_t, count) : NULL;
+    for (size_t width = 1; width < runs; width *= 2) {
+        for (size_t first = 0; first + width < runs; first += 2 * width)
+            merge_runs(indexes + (first ? ends[first - 1] : 0), indexes + ends[first + width - 1],
+                       indexes + ends[MIN(first + 2 * width, runs) - 1], keys, spare);
     }
-    memcpy(indexes, spare, count * sizeof *indexes);
 }
 
 uint32_t *sort_indexes_by_group(uint32_t *indexes, size_t count, const uint32_t *groups,
@@ -205,4 +196,18 @@ size_t lower_bound(const int64_t *values, size_t count, int64_t wanted)
         count = half;
     }
     return low;
+}
+
+size_t lower_bound_near(const int64_t *values, size_t count, int64_t wanted, size_t guess)
+{
+    size_t low = MIN(guess, count), high = low;
+    for (size_t stride = 4; low > 0 && values[low - 1] >= wanted; stride *= 4) {
+        high = low;
+        low -= MIN(stride, low);
+    }
+    for (size_t stride = 4; high < count && values[high] < wanted; stride *= 4) {
+        low = high;
+        high += MIN(stride, count - high);
+    }
+    return low + lower_bound(values + low, high - low, wanted);
 }

@@ -142,6 +142,7 @@ const command analyze_command = {
                 "perfdeck analyze graphs.json.gz --mapping eager.json.gz --export analysis.txt\n",
     .parameters = analyze_parameters,
     .more_parameters = add_table_parameters,
+    .folds_more_parameters = true,
     .more_help = list_formats_and_tables,
     .run = run_analyze,
 };

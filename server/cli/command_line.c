@@ -60,7 +60,9 @@ static void declare_command(parser *p, const command *c)
         return;
     g_autoptr(GPtrArray) lists = g_ptr_array_new();
     c->more_parameters(lists);
-    GOptionGroup *more = add_group(p, "parameters", "Parameters:", "Show further parameters");
+    GOptionGroup *more = !c->folds_more_parameters
+                             ? own
+                             : add_group(p, "parameters", "Parameters:", "Show further parameters");
     for (guint i = 0; i < lists->len; i++)
         declare_all(p, more, lists->pdata[i]);
 }

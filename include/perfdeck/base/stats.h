@@ -4,6 +4,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* -1, 0 or 1, as comparison functions return. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
 typedef struct duration_stats {
     int64_t count, total, min, max;
     double mean, median;
@@ -34,3 +37,6 @@ uint32_t *indexes_new(size_t count);
 
 /* The position of the first of the sorted `values` that is at least `wanted`, or `count`. */
 size_t lower_bound(const int64_t *values, size_t count, int64_t wanted);
+
+/* The same, and faster the nearer `guess` is. */
+size_t lower_bound_near(const int64_t *values, size_t count, int64_t wanted, size_t guess);

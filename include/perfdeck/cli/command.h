@@ -26,6 +26,7 @@ typedef struct command {
     /* For options that are known only at run time: appends `const parameter *` lists. May be NULL.
      */
     void (*more_parameters)(GPtrArray *lists);
+    bool folds_more_parameters; /* they are too many for --help, and go under --help-parameters */
     /* Appends to --help. May be NULL. */
     void (*more_help)(GString *help);
     /* If `err` is set, the caller prints "error: ..." and exits with the status returned. */

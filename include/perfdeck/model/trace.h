@@ -267,6 +267,10 @@ string_id activity_op_name(const trace *t, uint32_t activity);
 uint32_t trace_enclosing(const trace *t, span_kind kind, uint32_t thread, int64_t from_ns,
                          int64_t to_ns);
 
+/* The same for many questions in rough order of time. `*cursor` starts as 0; keep one a thread. */
+uint32_t trace_enclosing_near(const trace *t, span_kind kind, uint32_t thread, int64_t from_ns,
+                              int64_t to_ns, uint32_t *cursor);
+
 /* The same among `span` and its parents. Pass parent[found] to get the next one outwards. */
 uint32_t trace_enclosing_from(const trace *t, span_kind kind, uint32_t span, int64_t from_ns,
                               int64_t to_ns);

@@ -88,6 +88,9 @@ void *column_resize(void *column, size_t count, size_t element_bytes);
 /* The kernel that a recorded name belongs to. */
 uint32_t builder_kernel_for(trace_builder *b, string_id raw_name, activity_kind kind);
 
+/* The origin at an instant, given the innermost frame there or NONE. */
+trace_origin trace_origin_around(const trace *t, uint32_t frame, int64_t time_ns);
+
 /* The finishing steps, in order. */
 void settle_processes(trace_builder *b, report *r);
 void assign_ranks(trace_builder *b, report *r);

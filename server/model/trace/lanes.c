@@ -1,6 +1,8 @@
 /* Numbers the processes, threads, devices and streams that events use, in the trace's order. */
 #include "builder.h"
 
+#include "perfdeck/base/stats.h"
+
 static bool is_used(const trace_builder *b, const lane_state *lane)
 {
     const process_state *process = builder_process(b, lane->process);
@@ -38,8 +40,6 @@ typedef struct lane_order {
     const trace_builder *builder;
     const GArray *lanes;
 } lane_order;
-
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 static int compare_devices(const trace_builder *b, uint32_t left_index, uint32_t right_index)
 {

@@ -14,6 +14,7 @@ typedef struct id_index {
     const int64_t *ids, *start_ns;
     uint32_t *spans;
     uint32_t count, hint;
+    uint32_t *cursors; /* by thread, for joins that fall back on time */
 } id_index;
 
 static void id_index_clear(id_index *index)
@@ -53,11 +54,15 @@ static uint32_t find_id(id_index *index, int64_t id, int64_t time_ns)
     if (id == NO_ID || !index->count)
         return NONE;
     uint32_t low = index->hint, high = index->hint;
-    for (uint32_t stride = 2; low > 0 && comes_after(index, low - 1, id, time_ns); stride *= 2)
-        high = low, low -= MIN(stride, low);
+    for (uint32_t stride = 2; low > 0 && comes_after(index, low - 1, id, time_ns); stride *= 2) {
+        high = low;
+        low -= MIN(stride, low);
+    }
     for (uint32_t stride = 2; high < index->count && !comes_after(index, high, id, time_ns);
-         stride *= 2)
-        low = high, high += MIN(stride, index->count - high);
+         stride *= 2) {
+        low = high;
+        high += MIN(stride, index->count - high);
+    }
     while (low < high) {
         uint32_t middle = low + (high - low) / 2;
         if (comes_after(index, middle, id, time_ns))
@@ -91,12 +96,15 @@ static uint32_t *join_all(const trace_builder *b, span_kind kind, const int64_t 
     const trace *t = b->trace;
     uint32_t *joined = column_resize(NULL, t->activities.count, sizeof *joined);
     g_autofree index_range *own = spans_by_process(t, kind);
+    g_autofree uint32_t *cursors = g_new0(uint32_t, t->threads.count);
     g_auto(id_index) index = {0};
     for (uint32_t i = 0, indexed = NONE; i < t->devices.count; i++) {
         const trace_device *device = &t->devices.at[i];
         if (device->process != indexed) {
             id_index_clear(&index);
-            index = index_ids(&t->spans[kind], ids, own[indexed = device->process]);
+            index = index_ids(&t->spans[kind], ids, own[device->process]);
+            index.cursors = cursors;
+            indexed = device->process;
         }
         for (uint32_t activity = device->activities.first; activity < device->activities.end;
              activity++)
@@ -134,8 +142,9 @@ static uint32_t operator_of(const trace_builder *b, id_index *operators, uint32_
         op = find_id(operators, id, t->activities.start_ns[activity]);
     if (op != NONE || call == NONE)
         return op;
-    return trace_enclosing(t, SPAN_OPERATOR, calls->thread[call], calls->start_ns[call],
-                           span_end_ns(calls, call));
+    uint32_t thread = calls->thread[call];
+    return trace_enclosing_near(t, SPAN_OPERATOR, thread, calls->start_ns[call],
+                                span_end_ns(calls, call), &operators->cursors[thread]);
 }
 
 void link_operators(trace_builder *b)
@@ -144,16 +153,23 @@ void link_operators(trace_builder *b)
         join_all(b, SPAN_OPERATOR, b->span_ids[SPAN_OPERATOR].external_id, operator_of);
 }
 
-static trace_origin origin_of(const trace *t, uint32_t op, uint32_t call)
+static trace_origin origin_near(const trace *t, uint32_t thread, int64_t time_ns, uint32_t *cursors)
+{
+    uint32_t frame =
+        trace_enclosing_near(t, SPAN_FRAME, thread, time_ns, time_ns, &cursors[thread]);
+    return trace_origin_around(t, frame, time_ns);
+}
+
+static trace_origin origin_of(const trace *t, uint32_t op, uint32_t call, uint32_t *cursors)
 {
     const span_columns *operators = &t->spans[SPAN_OPERATOR], *calls = &t->spans[SPAN_CALL];
     trace_origin origin = {0};
     if (op != NONE)
-        origin = trace_origin_at(t, operators->thread[op],
-                                 operators->start_ns[op] +
-                                     MIN(operators->dur_ns[op] / 2, OPERATOR_PROBE_NS));
+        origin = origin_near(
+            t, operators->thread[op],
+            operators->start_ns[op] + MIN(operators->dur_ns[op] / 2, OPERATOR_PROBE_NS), cursors);
     if (!origin.site && call != NONE)
-        origin = trace_origin_at(t, calls->thread[call], calls->start_ns[call]);
+        origin = origin_near(t, calls->thread[call], calls->start_ns[call], cursors);
     return origin;
 }
 
@@ -163,13 +179,14 @@ void link_origins(trace *t)
     g_autoptr(interner) distinct = interner_new();
     trace_origin origin = {0};
     interner_add(distinct, BYTES_OF(origin));
+    g_autofree uint32_t *cursors = g_new0(uint32_t, t->threads.count);
     activities->origin = g_new0(uint32_t, activities->count);
     for (uint32_t i = 0; t->spans[SPAN_FRAME].count && i < activities->count; i++) {
         if (i > 0 && activities->call[i] == activities->call[i - 1] &&
             activities->op[i] == activities->op[i - 1]) {
             activities->origin[i] = activities->origin[i - 1];
         } else {
-            origin = origin_of(t, activities->op[i], activities->call[i]);
+            origin = origin_of(t, activities->op[i], activities->call[i], cursors);
             activities->origin[i] = interner_add(distinct, BYTES_OF(origin));
         }
     }

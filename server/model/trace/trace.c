@@ -1,5 +1,5 @@
 /* Questions about a finished trace. */
-#include "perfdeck/model/trace.h"
+#include "builder.h"
 
 #include "perfdeck/base/stats.h"
 #include "perfdeck/model/source_location.h"
@@ -27,18 +27,27 @@ uint32_t trace_enclosing_from(const trace *t, span_kind kind, uint32_t span, int
     return span;
 }
 
-uint32_t trace_enclosing(const trace *t, span_kind kind, uint32_t thread, int64_t from_ns,
-                         int64_t to_ns)
+uint32_t trace_enclosing_near(const trace *t, span_kind kind, uint32_t thread, int64_t from_ns,
+                              int64_t to_ns, uint32_t *cursor)
 {
     index_range own = t->threads.at[thread].spans[kind];
     if (own.first == own.end)
         return NONE;
-    size_t started =
-        lower_bound(t->spans[kind].start_ns + own.first, own.end - own.first, from_ns + 1);
+    const int64_t *starts = t->spans[kind].start_ns + own.first;
+    size_t count = own.end - own.first;
+    size_t started = *cursor ? lower_bound_near(starts, count, from_ns + 1, *cursor)
+                             : lower_bound(starts, count, from_ns + 1);
+    *cursor = started;
     return started ? trace_enclosing_from(t, kind, own.first + started - 1, from_ns, to_ns) : NONE;
 }
 
-static trace_origin origin_around(const trace *t, uint32_t frame, int64_t time_ns)
+uint32_t trace_enclosing(const trace *t, span_kind kind, uint32_t thread, int64_t from_ns,
+                         int64_t to_ns)
+{
+    return trace_enclosing_near(t, kind, thread, from_ns, to_ns, &(uint32_t){0});
+}
+
+trace_origin trace_origin_around(const trace *t, uint32_t frame, int64_t time_ns)
 {
     const span_columns *frames = &t->spans[SPAN_FRAME];
     trace_origin origin = {0};
@@ -63,12 +72,13 @@ static trace_origin origin_around(const trace *t, uint32_t frame, int64_t time_n
 
 trace_origin trace_origin_at(const trace *t, uint32_t thread, int64_t time_ns)
 {
-    return origin_around(t, trace_enclosing(t, SPAN_FRAME, thread, time_ns, time_ns), time_ns);
+    return trace_origin_around(t, trace_enclosing(t, SPAN_FRAME, thread, time_ns, time_ns),
+                               time_ns);
 }
 
 trace_origin trace_origin_of_frame(const trace *t, uint32_t frame)
 {
-    return origin_around(t, frame, frame == NONE ? 0 : t->spans[SPAN_FRAME].start_ns[frame]);
+    return trace_origin_around(t, frame, frame == NONE ? 0 : t->spans[SPAN_FRAME].start_ns[frame]);
 }
 
 string_id trace_displayed_site(const trace *t, const trace_origin *origin)
