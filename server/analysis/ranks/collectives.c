@@ -3,6 +3,7 @@
 #include "collectives.h"
 
 #include "perfdeck/base/units.h"
+#include "perfdeck/model/collectives.h"
 
 typedef struct sequence_key {
     int64_t step_number; /* or UNKNOWN */
@@ -28,15 +29,6 @@ typedef struct matcher {
 static sequence *sequence_at(const matcher *m, uint32_t index)
 {
     return &g_array_index(m->sequences, sequence, index);
-}
-
-/* Sends and receives pair up two by two, and in no common order. */
-static bool is_collective(const trace *t, uint32_t activity)
-{
-    if (activity_kernel(t, activity)->work != WORK_COMMUNICATION)
-        return false;
-    const char *name = trace_string(t, activity_launch(t, activity)->collective);
-    return !g_str_has_prefix(name, "send") && !g_str_has_prefix(name, "recv");
 }
 
 static void add_join(matcher *m, uint32_t device, uint32_t activity, int64_t step_number)
@@ -72,7 +64,7 @@ static void read_device(matcher *m, uint32_t device, size_t most)
     int64_t step_number = UNKNOWN; /* what is launched between steps goes with the one before */
     size_t found = 0;
     for (uint32_t i = all.first; i < all.end && found < most; i++) {
-        if (!is_collective(t, i))
+        if (!activity_is_collective(t, i))
             continue;
         if (t->activities.step[i] != NONE)
             step_number = t->steps.at[t->activities.step[i]].number;
