@@ -2,7 +2,7 @@
  * long as it waited, so that much of the idle time that follows is put on the wait. */
 #include "idle_account.h"
 
-#include "../triage/waiting/blocking_calls.h"
+#include "../triage/transfers/blocking_calls.h"
 
 /* Nothing waits this long for a GPU that is really idle. */
 #define UNSEEN_WORK_NS NS_PER_MS

@@ -1,7 +1,7 @@
 /* Gives each idle nanosecond of a device at most one reason, so that findings never overlap. */
 #pragma once
 
-#include "../triage/waiting/host_groups.h"
+#include "../triage/idle/host_groups.h"
 #include "inquiry.h"
 
 /* Dispatching one operator takes less, even under the profiler. A longer gap is other host work. */

@@ -1,6 +1,6 @@
 /* Findings about an idle GPU: launch-bound, host-bound, blocking synchronisation, unseen work. */
+#include "../triage/transfers/blocking_calls.h"
 #include "../triage/triage.h"
-#include "../triage/waiting/blocking_calls.h"
 #include "idle_account.h"
 
 /* Percentages of a device's span. */

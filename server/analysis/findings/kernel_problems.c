@@ -1,8 +1,8 @@
 /* Findings about the kernels themselves: a dominant one, many tiny ones, and a missed fusion. Ranks
  * run the same kernels, so these are sought on the GPU that the report opens on. */
-#include "../triage/grouping.h"
-#include "../triage/interval_set.h"
-#include "../triage/opportunity/fusion_match.h"
+#include "../common/grouping.h"
+#include "../common/interval_set.h"
+#include "../triage/fusion/fusion_match.h"
 #include "inquiry.h"
 
 #define DOMINANT_SHARE 25.0 /* percent of GPU time */

@@ -1,5 +1,5 @@
 /* The finding about steps that take far longer than their like, and why the worst one does. */
-#include "../triage/waiting/gap_walk.h"
+#include "../triage/idle/gap_walk.h"
 #include "inquiry.h"
 #include "perfdeck/analysis/host_work.h"
 

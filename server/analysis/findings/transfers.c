@@ -1,8 +1,8 @@
 /* Findings about moving data while nothing is computed: collectives and copies. */
-#include "../triage/grouping.h"
-#include "../triage/interval_set.h"
-#include "../triage/opportunity/fusion_patterns.h"
-#include "../triage/waiting/blocking_calls.h"
+#include "../common/grouping.h"
+#include "../common/interval_set.h"
+#include "../triage/fusion/fusion_patterns.h"
+#include "../triage/transfers/blocking_calls.h"
 #include "inquiry.h"
 
 /* Percentages of a device's busy time. */

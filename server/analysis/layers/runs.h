@@ -1,7 +1,7 @@
 /* Finding the runs of a problem in a trace, and the operations of each. */
 #pragma once
 
-#include "sheet.h"
+#include "sheet/sheet.h"
 
 #include "perfdeck/analysis/trace_scope.h"
 

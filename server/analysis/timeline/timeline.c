@@ -1,7 +1,7 @@
 /* The `timeline` view: the lanes of a time window, with no more bars than its pixels can show. */
 #include "timeline.h"
 
-#include "../triage/interval_set.h"
+#include "../common/interval_set.h"
 #include "bars.h"
 #include "perfdeck/analysis/trace_scope.h"
 #include "perfdeck/base/stats.h"

@@ -1,8 +1,8 @@
 /* Everything about one kernel: its figures, how its durations spread, its shapes and its callers.
  */
+#include "../common/pair_groups.h"
 #include "analyses.h"
-#include "pair_groups.h"
-#include "site_tally.h"
+#include "sites/site_tally.h"
 
 #define HISTOGRAM_BINS 40
 #define MOST_CALLERS 10

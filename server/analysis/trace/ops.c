@@ -1,6 +1,6 @@
 /* The ops table: host operators, with the device time that each launched. */
+#include "../common/pair_groups.h"
 #include "analyses.h"
-#include "pair_groups.h"
 
 typedef struct op_total {
     string_id name, shapes;

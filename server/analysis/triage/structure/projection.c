@@ -2,7 +2,7 @@
  * a long range from costing as much as its calls. */
 #include "projection.h"
 
-#include "../waiting/launch_sums.h"
+#include "../launches/launch_sums.h"
 #include "perfdeck/base/stats.h"
 
 #define BLOCK_CALLS 256

@@ -1,5 +1,5 @@
 /* The `ranges` table: annotations and NVTX ranges, on the host and projected onto the GPU. */
-#include "../grouping.h"
+#include "../../common/grouping.h"
 #include "../triage.h"
 #include "perfdeck/analysis/range_family.h"
 #include "projection.h"

@@ -1,5 +1,5 @@
 /* The `sequences` table: runs of kernels that an operator launches again and again. */
-#include "../grouping.h"
+#include "../../common/grouping.h"
 #include "../triage.h"
 #include "projection.h"
 

@@ -1,7 +1,7 @@
 /* Groups gaps by the host's work. */
 #include "host_groups.h"
 
-#include "../grouping.h"
+#include "../../common/grouping.h"
 #include "perfdeck/analysis/range_family.h"
 
 struct host_groups {

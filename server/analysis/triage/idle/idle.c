@@ -1,5 +1,5 @@
 /* The `idle` table: each stream's time between activities, by what it waited for. */
-#include "stream_rows.h"
+#include "../stream_rows.h"
 
 #define DEFAULT_KERNEL_WAIT_NS (30 * NS_PER_US)
 

@@ -1,9 +1,9 @@
 /* The `overlap` table: kernels that run alone and could be hidden, and those hidden already. */
-#include "../grouping.h"
+#include "../../common/grouping.h"
+#include "../kernel_class.h"
 #include "../triage.h"
 #include "dependency_risk.h"
 #include "hidden_time.h"
-#include "kernel_class.h"
 
 #define MIN_TOTAL_NS (5 * NS_PER_US)
 #define HEADROOM_EXCLUSIVE_SHARE 45.0

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "stage_view.h"
+#include "../stage_view.h"
 
 typedef enum dependency_risk {
     RISK_LOW,

@@ -1,8 +1,8 @@
 /* Keywords are searched once a name. Each pattern then scans the streams as small numbers. */
 #include "fusion_match.h"
 
-#include "../grouping.h"
-#include "kernel_class.h"
+#include "../../common/grouping.h"
+#include "../kernel_class.h"
 #include "perfdeck/analysis/host_work.h"
 #include "perfdeck/base/brief_name.h"
 #include "perfdeck/base/units.h"

@@ -1,6 +1,6 @@
 #include "site_tally.h"
 
-#include "pair_groups.h"
+#include "../../common/pair_groups.h"
 
 #include "perfdeck/base/units.h"
 #include "perfdeck/model/source_location.h"

@@ -1,5 +1,5 @@
 /* The `blocking` table: the longest calls that made the host wait for the GPU. */
-#include "../grouping.h"
+#include "../../common/grouping.h"
 #include "../triage.h"
 #include "blocking_calls.h"
 

@@ -1,6 +1,6 @@
 /* The `queues` table: how far the host ran ahead of each stream. */
+#include "../stream_rows.h"
 #include "queue_length.h"
-#include "stream_rows.h"
 
 typedef struct queue_sum {
     bool in_scope;

@@ -1,7 +1,7 @@
 /* Tables with a row a stream. Recordings of the same rank, device and stream share a row. */
 #pragma once
 
-#include "../triage.h"
+#include "triage.h"
 
 typedef struct stream_rows {
     uint32_t *row_of;    /* by stream */

@@ -2,8 +2,8 @@
  * in start order finds all shared time, knowing only how far the two furthest streams reach. */
 #include "hidden_time.h"
 
-#include "../interval_set.h"
-#include "kernel_class.h"
+#include "../../common/interval_set.h"
+#include "../kernel_class.h"
 
 typedef struct stream_reach {
     int64_t furthest_ns, runner_up_ns; /* of two different streams */

@@ -2,8 +2,8 @@
  */
 #pragma once
 
+#include "../stage_view.h"
 #include "fusion_patterns.h"
-#include "stage_view.h"
 
 typedef struct related_kernel {
     uint32_t kernel;

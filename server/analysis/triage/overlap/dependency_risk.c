@@ -2,7 +2,7 @@
  */
 #include "dependency_risk.h"
 
-#include "kernel_class.h"
+#include "../kernel_class.h"
 #include "perfdeck/analysis/host_work.h"
 #include "perfdeck/base/units.h"
 

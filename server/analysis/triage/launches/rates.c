@@ -1,7 +1,7 @@
 /* The `rates` view: the queue's length and each direction's bandwidth over time, for a chart. */
 #include "../time_buckets.h"
+#include "../transfers/copy_groups.h"
 #include "../triage.h"
-#include "copy_groups.h"
 #include "queue_length.h"
 
 typedef struct queue_series {
