@@ -67,9 +67,10 @@ void table_set_note(table *t, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    g_autofree char *earlier = t->note;
-    t->note = g_strdup_vprintf(format, arguments);
+    char *note = g_strdup_vprintf(format, arguments); /* which may quote the earlier one */
     va_end(arguments);
+    g_free(t->note);
+    t->note = note;
 }
 
 const char *table_note(const table *t)

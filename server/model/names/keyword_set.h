@@ -12,7 +12,7 @@ typedef void (*keyword_visitor)(uint32_t keyword, text found, void *context);
 keyword_set *keyword_set_new(bool ignoring_case);
 void keyword_set_free(keyword_set *set);
 
-/* Keywords are numbered from 0. `keyword` is borrowed, and not empty. */
-void keyword_set_add(keyword_set *set, text keyword);
+/* Keywords are numbered from 0. `spelling` is borrowed, and not empty. */
+void keyword_set_add(keyword_set *set, text spelling);
 
 void keyword_set_search(const keyword_set *set, text string, keyword_visitor visit, void *context);

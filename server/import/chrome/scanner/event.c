@@ -72,7 +72,7 @@ static bool read_code_unit(text rest, gunichar2 *unit)
 static size_t append_escape(GString *out, text rest)
 {
     static const char letters[] = "\"\\/bfnrt", meanings[] = "\"\\/\b\f\n\r\t";
-    const char *letter = rest.size > 1 ? memchr(letters, rest.data[1], strlen(letters)) : NULL;
+    const char *letter = rest.size > 1 && rest.data[1] ? strchr(letters, rest.data[1]) : NULL;
     gunichar2 units[2];
     if (letter || !read_code_unit(rest, &units[0])) {
         g_string_append_c(out, letter ? meanings[letter - letters] : '\\');
