@@ -51,7 +51,9 @@ async function measureQueries(bench, server) {
     "projects, kinds and labels": "facets",
   };
   for (const [what, path] of Object.entries(queries)) {
-    const value = await bench.time(() => server.get(`/api/${path}`), 15);
+    // Each run has its own URL, so that none is answered from the cache.
+    const separator = path.includes("?") ? "&" : "?";
+    const value = await bench.time((run) => server.get(`/api/${path}${separator}run=${run}`), 15);
     bench.row({ what, value, unit: "ms", goal: 50 });
   }
 }
