@@ -2,6 +2,7 @@
 #include "builder.h"
 
 #include "perfdeck/base/files.h"
+#include "perfdeck/model/collectives.h"
 #include "perfdeck/model/framework.h"
 
 /* Frames and operators are most of a trace, and about as much work as all the rest. */
@@ -69,6 +70,7 @@ trace *trace_builder_finish(trace_builder *builder, const run_hints *hints, repo
     link_origins(t);
     link_stages(t, b->device_ranges);
     find_steps(t);
+    align_step_numbers(t, r);
     t->facts = run_facts(b, hints ? hints : &(run_hints){0}, framework);
     return g_steal_pointer(&b->trace);
 }
