@@ -1,13 +1,16 @@
 /* libFuzzer's entry points. It leaves arguments that start with two dashes to us:
- *   fuzz --target=NAME [libFuzzer's options] CORPUS
- *   fuzz --sort-seeds OUT PATH...    copies each small file to OUT/<its importer>/ */
+ *   fuzz --target=NAME [--cpu-seconds=N] [libFuzzer's options] CORPUS
+ *   fuzz --sort-seeds OUT PATH...    copies each small file to OUT/<its targets>/ */
 #include "harness.h"
 
 #include "perfdeck/import/import.h"
 
+#include <signal.h>
 #include <stdlib.h>
+#include <time.h>
 
 #define TARGET_OPTION "--target="
+#define CPU_OPTION "--cpu-seconds="
 #define LARGEST_SEED_BYTES (128 * 1024)
 #define MOST_BYTES_A_PATH (50 * 1000 * 1000)
 
@@ -18,6 +21,18 @@ size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t most);
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed);
 
 static const char *target;
+static int64_t cpu_seconds = INT64_MAX;
+
+static void save_seed(const char *out, const char *for_target, text bytes)
+{
+    g_autofree char *folder = g_build_filename(out, for_target, NULL);
+    g_autofree char *name =
+        g_compute_checksum_for_data(G_CHECKSUM_SHA1, (const guchar *)bytes.data, bytes.size);
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    g_mkdir_with_parents(folder, 0777);
+    g_file_set_contents_full(path, bytes.data, (gssize)bytes.size, G_FILE_SET_CONTENTS_NONE, 0666,
+                             NULL);
+}
 
 static bool copy_seed(input_file *in, void *out, G_GNUC_UNUSED GError **err)
 {
@@ -27,12 +42,10 @@ static bool copy_seed(input_file *in, void *out, G_GNUC_UNUSED GError **err)
     size_t size = 0;
     if (!plain || !g_file_get_contents(plain, &bytes, &size, NULL) || size > LARGEST_SEED_BYTES)
         return true;
-    g_autofree char *folder = g_build_filename(out, format->name, NULL);
-    g_autofree char *name = g_compute_checksum_for_data(G_CHECKSUM_SHA1, (guchar *)bytes, size);
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    g_mkdir_with_parents(folder, 0777);
-    return g_file_set_contents_full(path, bytes, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0666,
-                                    NULL);
+    save_seed(out, format->name, (text){bytes, size});
+    if (format->kind)
+        save_seed(out, format->kind, (text){bytes, size});
+    return true;
 }
 
 /* Many of the files are damaged on purpose, so one that cannot be read is passed over. */
@@ -59,6 +72,8 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
         exit(EXIT_FAILURE);
     }
     target = arguments[1] + strlen(TARGET_OPTION);
+    if (*argc > 2 && g_str_has_prefix(arguments[2], CPU_OPTION))
+        text_to_int(text_of(arguments[2] + strlen(CPU_OPTION)), &cpu_seconds);
     g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
     return 0;
 }
@@ -66,6 +81,10 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     fuzz_one(target, (text){(const char *)data, size});
+    /* libFuzzer's own limit is wall time, which a busy machine eats. This signal ends it cleanly.
+     */
+    if (clock() / CLOCKS_PER_SEC >= cpu_seconds)
+        raise(SIGUSR1);
     return 0;
 }
 

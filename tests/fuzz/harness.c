@@ -122,26 +122,24 @@ static void read_as(const importer *format, text bytes)
         run_analyses(r);
 }
 
-static const importer *importer_named(const char *name)
+static bool is_in_target(const importer *format, const char *target)
 {
-    size_t i = 0;
-    while (importer_at(i) && !g_str_equal(importer_at(i)->name, name))
-        i++;
-    return importer_at(i);
+    return format && (g_str_equal(format->name, target) || g_strcmp0(format->kind, target) == 0);
 }
 
 bool fuzz_one(const char *target, text bytes)
 {
-    const importer *format = importer_named(target);
+
     text head = text_without_bom((text){bytes.data, MIN(bytes.size, INPUT_HEAD_BYTES)});
+    const importer *format = importer_for(head, "input");
     if (g_str_equal(target, FUZZ_RULES))
         load_rules(bytes);
     else if (g_str_equal(target, FUZZ_CONTAINERS))
         import_and_analyse(bytes, false);
-    else if (!format || importer_for(head, "input") != format)
+    else if (!is_in_target(format, target))
         return false;
-    else if (g_str_equal(format->kind, "functions") &&
-             (format->companion || g_str_equal(target, "rank-sources")))
+    else if (g_strcmp0(format->kind, "functions") == 0 &&
+             (format->companion || g_str_equal(format->name, "rank-sources")))
         import_and_analyse(bytes, true);
     else
         read_as(format, bytes);

@@ -5,7 +5,7 @@
 #include "perfdeck/base/settings.h"
 #include "perfdeck/base/text.h"
 
-/* A target is one of these, or the name of an importer. */
+/* A target is one of these, the name of an importer, or a kind for all importers of that kind. */
 #define FUZZ_RULES "rules"
 #define FUZZ_CONTAINERS "containers" /* gzip, tar, zip and the rest, around any format */
 
