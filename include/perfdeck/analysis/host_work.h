@@ -50,8 +50,8 @@ host_work host_work_during(host_reader *reader, uint32_t thread, int64_t from_ns
  * labels of IDLE_RANGE, see range_family.h. */
 const char *host_work_name(const trace *t, const host_work *work);
 
-/* When its span began; it must have one. */
-int64_t host_work_start_ns(const trace *t, const host_work *work);
+/* The columns that its `span` is in; it must have one. */
+const span_columns *host_work_spans(const trace *t, const host_work *work);
 
 /* Its source line, or 0. This walks the stack: ask once for each group, or cache it by `frame`. */
 string_id host_work_site(const trace *t, const host_work *work);

@@ -14,6 +14,7 @@ typedef struct scope_device {
     uint32_t count;             /* above 0 */
 } scope_device;
 
+/* For one thread at a time. */
 typedef struct trace_scope {
     const trace *trace;
     uint32_t *activities; /* by device, then start */
@@ -44,6 +45,8 @@ void trace_scope_default_device(const trace *t, params *p);
 /* For analysis.available. */
 bool has_trace(const report *r);
 bool has_activities(const report *r);
+bool has_host_calls(const report *r);
+bool has_host_ranges(const report *r);
 
 /* Where one device's time went. Each figure is the length of a union of intervals. */
 typedef struct device_time {

@@ -1,6 +1,8 @@
 /* Unions of a device's intervals. */
 #include "perfdeck/analysis/trace_scope.h"
 
+#include "interval_set.h"
+
 /* A union of intervals that come in order of their starts. */
 typedef struct coverage {
     int64_t length_ns, reach_ns;
@@ -8,9 +10,7 @@ typedef struct coverage {
 
 static inline void cover(coverage *c, int64_t start_ns, int64_t end_ns)
 {
-    int64_t reach_ns = MAX(c->reach_ns, end_ns);
-    c->length_ns += reach_ns - MAX(c->reach_ns, start_ns);
-    c->reach_ns = reach_ns;
+    c->length_ns += extend_reach(&c->reach_ns, start_ns, end_ns);
 }
 
 device_time device_time_of(const trace *t, const uint32_t *activities, uint32_t count)
@@ -19,8 +19,8 @@ device_time device_time_of(const trace *t, const uint32_t *activities, uint32_t 
     coverage none = {0, time.start_ns}, all = none, kernels = none;
     coverage by_work[WORK_TYPE_COUNT] = {none, none, none};
     for (uint32_t i = 0; i < count; i++) {
-        int64_t start_ns = t->activities.start_ns[activities[i]],
-                end_ns = activity_end_ns(t, activities[i]);
+        int64_t start_ns = t->activities.start_ns[activities[i]];
+        int64_t end_ns = activity_end_ns(t, activities[i]);
         work_type work = activity_kernel(t, activities[i])->work;
         cover(&all, start_ns, end_ns);
         cover(&by_work[work], start_ns, end_ns);
@@ -61,17 +61,23 @@ static int64_t busy_ns_of(const trace *t, index_range own)
 
 uint32_t trace_default_device(const trace *t)
 {
-    uint32_t end = 0, best = t->devices.count ? 0 : NONE;
+    uint32_t end = 0; /* of the lowest rank's devices */
     while (end < t->devices.count && device_rank(t, end) == device_rank(t, 0))
         end++;
-    int64_t most_ns = -1, busy_ns = 0;
-    for (uint32_t device = 0; end > 1 && device < end; device++) {
-        busy_ns = device > 0 && same_gpu(t, device, device - 1) ? busy_ns : 0;
-        busy_ns += busy_ns_of(t, t->devices.at[device].activities);
-        best = busy_ns > most_ns ? device : best;
-        most_ns = MAX(most_ns, busy_ns);
+    if (end <= 1)
+        return end == 1 ? 0 : NONE;
+    uint32_t busiest = 0;
+    int64_t most_ns = -1, gpu_busy_ns = 0;
+    for (uint32_t device = 0; device < end; device++) {
+        if (device > 0 && !same_gpu(t, device, device - 1))
+            gpu_busy_ns = 0;
+        gpu_busy_ns += busy_ns_of(t, t->devices.at[device].activities);
+        if (gpu_busy_ns > most_ns) {
+            most_ns = gpu_busy_ns;
+            busiest = device;
+        }
     }
-    return best;
+    return busiest;
 }
 
 void trace_scope_default_device(const trace *t, params *p)

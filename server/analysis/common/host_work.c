@@ -2,6 +2,7 @@
  * middle, so one search for each kind of span and a walk up its parents find every candidate. */
 #include "perfdeck/analysis/host_work.h"
 
+#include "lookups.h"
 #include "perfdeck/base/stats.h"
 
 /* Deeper than any real stack. It bounds the cost of a gap among thousands of open ranges. */
@@ -23,24 +24,14 @@ typedef struct interval {
 /* The last of the thread's spans that starts at or before the instant, or NONE. */
 static uint32_t last_started(host_reader *reader, span_kind kind, uint32_t thread, int64_t time_ns)
 {
-    const int64_t *starts = reader->trace->spans[kind].start_ns;
-    index_range within = reader->trace->threads.at[thread].spans[kind];
-    uint32_t first = within.first;
-    uint32_t end = within.end;
-    if (first == end)
+    index_range own = reader->trace->threads.at[thread].spans[kind];
+    if (own.first == own.end)
         return NONE;
-    uint32_t near = reader->near[kind];
-    if (near >= first && near < end && starts[near] <= time_ns) {
-        uint64_t stride = 1;
-        for (first = near; first + stride < end && starts[first + stride] <= time_ns; stride *= 2)
-            first += stride;
-        end = MIN(end, first + stride);
-    }
-    uint32_t after = first + lower_bound(starts + first, end - first, time_ns + 1);
-    if (after == within.first)
-        return NONE;
-    reader->near[kind] = after - 1;
-    return after - 1;
+    const int64_t *starts = reader->trace->spans[kind].start_ns + own.first;
+    uint32_t started =
+        lower_bound_near(starts, own.end - own.first, time_ns + 1, reader->near[kind]);
+    reader->near[kind] = started;
+    return started > 0 ? own.first + started - 1 : NONE;
 }
 
 static uint32_t covering_span(host_reader *reader, span_kind kind, uint32_t thread, interval idle)
@@ -121,7 +112,7 @@ static bool find_profiler_work(host_reader *reader, uint32_t process, interval i
 
 static uint32_t previous_launch_thread(const trace *t, uint32_t activity)
 {
-    uint32_t device = t->streams.at[t->activities.stream[activity]].device;
+    uint32_t device = activity_device(t, activity);
     if (activity == t->devices.at[device].activities.first)
         return NONE;
     uint32_t call = t->activities.call[activity - 1];
@@ -133,7 +124,7 @@ host_work host_work_before(host_reader *reader, uint32_t next, int64_t from_ns, 
     const trace *t = reader->trace;
     const span_columns *calls = &t->spans[SPAN_CALL];
     uint32_t call = t->activities.call[next];
-    uint32_t process = t->devices.at[t->streams.at[t->activities.stream[next]].device].process;
+    uint32_t process = t->devices.at[activity_device(t, next)].process;
     host_work work = {.cause = IDLE_UNKNOWN, .span = NONE, .thread = NONE, .frame = NONE};
     if (find_profiler_work(reader, process, (interval){from_ns, to_ns}, &work) || call == NONE)
         return work;
@@ -174,9 +165,9 @@ const char *host_work_name(const trace *t, const host_work *work)
     }
 }
 
-int64_t host_work_start_ns(const trace *t, const host_work *work)
+const span_columns *host_work_spans(const trace *t, const host_work *work)
 {
-    return t->spans[kind_of_cause[work->cause]].start_ns[work->span];
+    return &t->spans[kind_of_cause[work->cause]];
 }
 
 string_id host_work_site(const trace *t, const host_work *work)

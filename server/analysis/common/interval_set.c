@@ -31,6 +31,19 @@ void interval_set_add(interval_set *set, int64_t from_ns, int64_t to_ns)
     g_array_append_val(set->pieces, added);
 }
 
+static int locate_in_piece(const void *time_slot, const void *piece_slot)
+{
+    int64_t time_ns = *(const int64_t *)time_slot;
+    const piece *p = piece_slot;
+    return time_ns < p->from_ns ? -1 : time_ns >= p->to_ns;
+}
+
+bool interval_set_holds(const interval_set *set, int64_t time_ns)
+{
+    return set->pieces->len > 0 &&
+           bsearch(&time_ns, set->pieces->data, set->pieces->len, sizeof(piece), locate_in_piece);
+}
+
 static int64_t covered_until(const piece *p, int64_t time_ns)
 {
     return p->earlier_ns + CLAMP(time_ns, p->from_ns, p->to_ns) - p->from_ns;

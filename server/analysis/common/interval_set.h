@@ -15,7 +15,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(interval_set, interval_set_clear)
 /* Intervals must come in order of their starts; empty ones are ignored. */
 void interval_set_add(interval_set *set, int64_t from_ns, int64_t to_ns);
 
-/* Questions must come in order of their starts too. */
+bool interval_set_holds(const interval_set *set, int64_t time_ns);
+
+/* These questions must come in order of their starts too. */
 int64_t interval_set_covered_ns(interval_set *set, int64_t from_ns, int64_t to_ns);
 
 static inline int64_t interval_set_covered_activity(interval_set *set, const trace *t, uint32_t a)

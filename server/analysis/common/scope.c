@@ -1,6 +1,11 @@
+/* Reads a scope from parameters, and decides what lies in it. */
 #include "perfdeck/analysis/trace_scope.h"
 
+#include "interval_set.h"
+#include "lookups.h"
+#include "names/name_cache.h"
 #include "perfdeck/analysis/range_family.h"
+#include "perfdeck/base/stats.h"
 #include "perfdeck/base/units.h"
 #include "perfdeck/model/framework.h"
 
@@ -24,7 +29,8 @@ typedef struct scope_filter {
     int64_t first_step, last_step;
     int64_t from_ns, to_ns;
     uint8_t *range_stages, *file_stages; /* when a stage is chosen; by range, and by process */
-    GArray **windows; /* when a range is chosen: by process, the starts and ends of its union */
+    uint32_t stage_cursor;               /* see trace_enclosing_near() */
+    interval_set *windows;               /* when a range is chosen: by process, where it is open */
 } scope_filter;
 
 static bool read_steps(const params *p, scope_filter *filter, GError **err)
@@ -43,72 +49,37 @@ static bool read_steps(const params *p, scope_filter *filter, GError **err)
                 given);
 }
 
-typedef struct window {
-    int64_t start_ns, end_ns;
-} window;
-
-static int compare_windows(const void *left, const void *right)
+static int range_is_named(const char *name, const void *wanted)
 {
-    int64_t a = ((const window *)left)->start_ns, b = ((const window *)right)->start_ns;
-    return (a > b) - (a < b);
-}
-
-static void join_windows(GArray *list)
-{
-    g_array_sort(list, compare_windows);
-    window *windows = (window *)list->data;
-    guint kept = 0;
-    for (guint i = 0; i < list->len; i++) {
-        if (kept && windows[i].start_ns <= windows[kept - 1].end_ns)
-            windows[kept - 1].end_ns = MAX(windows[kept - 1].end_ns, windows[i].end_ns);
-        else
-            windows[kept++] = windows[i];
-    }
-    g_array_set_size(list, kept);
-}
-
-static bool range_is_named(text range, const char *wanted)
-{
-    if (text_is(range, wanted) || text_is(range_text_cut(range), wanted))
+    if (g_str_equal(name, wanted) || text_is(range_text_cut(text_of(name)), wanted))
         return true;
     g_autoptr(GString) family = g_string_new(NULL);
-    range_family_name(range, family);
+    range_family_name(text_of(name), family);
     return g_str_equal(family->str, wanted);
 }
 
 /* A range covers its whole process, because a backward pass launches from a thread of its own. */
-static GArray **find_windows(const trace *t, const char *wanted)
+static interval_set *find_windows(const trace *t, const char *wanted)
 {
     const span_columns *ranges = &t->spans[SPAN_RANGE];
-    GArray **windows = g_new(GArray *, t->processes.count);
-    for (uint32_t process = 0; process < t->processes.count; process++)
-        windows[process] = g_array_new(FALSE, FALSE, sizeof(window));
-    g_autofree uint8_t *verdict = g_new0(uint8_t, trace_string_count(t)); /* 0 until tested */
+    g_auto(name_cache) is_wanted = name_cache_new(t, range_is_named, wanted);
+    g_autofree uint32_t *chosen = g_new(uint32_t, ranges->count);
+    uint32_t count = 0;
     for (uint32_t range = 0; range < ranges->count; range++) {
-        string_id name = ranges->name[range];
-        verdict[name] =
-            verdict[name] ? verdict[name] : 1 + range_is_named(trace_text(t, name), wanted);
-        if (verdict[name] == 2)
-            g_array_append_val(windows[t->threads.at[ranges->thread[range]].process],
-                               ((window){ranges->start_ns[range], span_end_ns(ranges, range)}));
+        if (name_cache_answer(&is_wanted, ranges->name[range]))
+            chosen[count++] = range;
     }
+    sort_indexes_by_key(chosen, count, ranges->start_ns);
+
+    interval_set *windows = g_new(interval_set, t->processes.count);
     for (uint32_t process = 0; process < t->processes.count; process++)
-        join_windows(windows[process]);
+        windows[process] = interval_set_new();
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t process = t->threads.at[ranges->thread[chosen[i]]].process;
+        interval_set_add(&windows[process], ranges->start_ns[chosen[i]],
+                         span_end_ns(ranges, chosen[i]));
+    }
     return windows;
-}
-
-static int locate_in_window(const void *time_slot, const void *window_slot)
-{
-    int64_t time_ns = *(const int64_t *)time_slot;
-    const window *w = window_slot;
-    return (time_ns >= w->end_ns) - (time_ns < w->start_ns);
-}
-
-static bool in_range(const scope_filter *filter, uint32_t process, int64_t time_ns)
-{
-    const GArray *windows = filter->windows[process];
-    return windows->len &&
-           bsearch(&time_ns, windows->data, windows->len, sizeof(window), locate_in_window);
 }
 
 static void find_host_stages(const trace *t, scope_filter *filter)
@@ -171,14 +142,14 @@ static inline bool holds_on_device(const trace_scope *scope, uint32_t process, u
         return false;
     uint32_t call = filter->windows ? activities->call[activity] : NONE;
     return !filter->windows ||
-           (call != NONE &&
-            in_range(filter, process, scope->trace->spans[SPAN_CALL].start_ns[call]));
+           (call != NONE && interval_set_holds(&filter->windows[process],
+                                               scope->trace->spans[SPAN_CALL].start_ns[call]));
 }
 
 bool scope_holds_activity(const trace_scope *scope, uint32_t activity)
 {
     const trace *t = scope->trace;
-    uint32_t device = t->streams.at[t->activities.stream[activity]].device;
+    uint32_t device = activity_device(t, activity);
     return holds_device(scope, device) &&
            holds_on_device(scope, t->devices.at[device].process, activity);
 }
@@ -195,10 +166,12 @@ bool scope_holds_step(const trace_scope *scope, uint32_t index)
 
 static stage host_stage(const trace_scope *scope, uint32_t thread, int64_t time_ns)
 {
-    stage annotated = trace_stage_at(scope->trace, scope->filter->range_stages, thread, time_ns);
-    return annotated != STAGE_ALL
-               ? annotated
-               : scope->filter->file_stages[scope->trace->threads.at[thread].process];
+    scope_filter *filter = scope->filter;
+    uint32_t range = trace_enclosing_near(scope->trace, SPAN_RANGE, thread, time_ns, time_ns,
+                                          &filter->stage_cursor);
+    if (range != NONE && filter->range_stages[range] != STAGE_ALL)
+        return filter->range_stages[range];
+    return filter->file_stages[scope->trace->threads.at[thread].process];
 }
 
 bool scope_holds_host(const trace_scope *scope, uint32_t thread, int64_t time_ns)
@@ -208,7 +181,7 @@ bool scope_holds_host(const trace_scope *scope, uint32_t thread, int64_t time_ns
     return scope_holds_process(scope, process) && holds_time(filter, time_ns) &&
            (!filter->by_step ||
             holds_step_number(scope, trace_step_at(scope->trace, process, time_ns))) &&
-           (!filter->windows || in_range(filter, process, time_ns)) &&
+           (!filter->windows || interval_set_holds(&filter->windows[process], time_ns)) &&
            (filter->stage == ANY || filter->stage == (int)host_stage(scope, thread, time_ns));
 }
 
@@ -252,7 +225,7 @@ void trace_scope_free(trace_scope *scope)
     if (!scope)
         return;
     for (uint32_t i = 0; scope->filter->windows && i < scope->trace->processes.count; i++)
-        g_array_unref(scope->filter->windows[i]);
+        interval_set_clear(&scope->filter->windows[i]);
     g_free(scope->filter->windows);
     g_free(scope->filter->range_stages);
     g_free(scope->filter->file_stages);
@@ -270,4 +243,14 @@ bool has_trace(const report *r)
 bool has_activities(const report *r)
 {
     return has_trace(r) && report_trace(r)->activities.count > 0;
+}
+
+bool has_host_calls(const report *r)
+{
+    return has_trace(r) && report_trace(r)->spans[SPAN_CALL].count > 0;
+}
+
+bool has_host_ranges(const report *r)
+{
+    return has_trace(r) && report_trace(r)->spans[SPAN_RANGE].count > 0;
 }

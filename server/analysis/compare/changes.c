@@ -56,7 +56,7 @@ static int by_falling_size(const void *a, const void *b)
 {
     double left = fabs(((const owner_change *)a)->delta_ns);
     double right = fabs(((const owner_change *)b)->delta_ns);
-    return (left < right) - (left > right);
+    return COMPARE(right, left);
 }
 
 static void measure_changes(step_changes *c)

@@ -2,6 +2,7 @@
  * are taken for one when they run equally often and enough else agrees. */
 #include "changes.h"
 
+#include "perfdeck/base/stats.h"
 #include "perfdeck/model/kernel_names.h"
 
 #include <math.h>
@@ -36,12 +37,12 @@ static int by_falling_time(const void *a, const void *b)
 {
     double left = ((const lone_kernel *)a)->entry->run_ns;
     double right = ((const lone_kernel *)b)->entry->run_ns;
-    return (left < right) - (left > right);
+    return COMPARE(right, left);
 }
 
 static uint32_t clue_of(interner *texts, const trace *t, string_id id)
 {
-    return id ? interner_add(texts, text_of(trace_string(t, id))) : NONE;
+    return id ? interner_add(texts, trace_text(t, id)) : NONE;
 }
 
 static void read_clues(lone_kernel *lone, const trace *t, interner *texts)
@@ -49,7 +50,7 @@ static void read_clues(lone_kernel *lone, const trace *t, interner *texts)
     uint32_t activity = lone->entry->example;
     const trace_kernel *kernel = activity_kernel(t, activity);
     g_autoptr(GString) function = g_string_new(NULL);
-    kernel_qualified_name(text_of(trace_string(t, kernel->name)), function);
+    kernel_qualified_name(trace_text(t, kernel->name), function);
     string_id before = activity > 0 ? activity_kernel(t, activity - 1)->name : 0;
     string_id after =
         activity + 1 < t->activities.count ? activity_kernel(t, activity + 1)->name : 0;

@@ -63,14 +63,14 @@ static int by_batch(const void *a, const void *b)
 {
     int64_t left = ((const candidate *)a)->batch;
     int64_t right = ((const candidate *)b)->batch;
-    return (left > right) - (left < right);
+    return COMPARE(left, right);
 }
 
 static int by_time(const void *a, const void *b)
 {
     uint32_t left = ((const step_window *)a)->step;
     uint32_t right = ((const step_window *)b)->step;
-    return (left > right) - (left < right);
+    return COMPARE(left, right);
 }
 
 static int64_t next_batch(const sampler *s)

@@ -1,10 +1,11 @@
 /* Problems of the recording itself: launches without kernels, and missing ranks. */
+#include "../common/names/name_cache.h"
 #include "inquiry.h"
 
 #define LOST_SHARE 5.0 /* percent of a process's launches */
 
 typedef enum call_role {
-    ROLE_UNSEEN,
+
     ROLE_OTHER,
     ROLE_KERNEL_LAUNCH,
     ROLE_GRAPH_LAUNCH,
@@ -24,12 +25,12 @@ typedef struct process_launches {
 
 typedef struct launch_audit {
     const trace *trace;
-    uint8_t *roles;    /* by name */
+    name_cache *roles;
     uint8_t *has_work; /* by call */
     process_launches *processes;
 } launch_audit;
 
-static call_role role_of_name(const char *name)
+static int role_of_name(const char *name, G_GNUC_UNUSED const void *context)
 {
     if (strstr(name, "BeginCapture") || strstr(name, "EndCapture"))
         return ROLE_CAPTURE;
@@ -61,14 +62,12 @@ static void survey_calls(launch_audit *audit, const trace_thread *thread)
     process_launches *process = &audit->processes[thread->process];
     for (uint32_t call = thread->spans[SPAN_CALL].first; call < thread->spans[SPAN_CALL].end;
          call++) {
-        uint8_t *role = &audit->roles[calls->name[call]];
+        call_role role = name_cache_answer(audit->roles, calls->name[call]);
         int64_t start_ns = calls->start_ns[call];
-        if (*role == ROLE_UNSEEN)
-            *role = role_of_name(trace_string(audit->trace, calls->name[call]));
         if (audit->has_work[call]) {
             process->last_launch_ns = MAX(process->last_launch_ns, start_ns);
-            (*role == ROLE_GRAPH_LAUNCH ? &process->graphs : &process->kernels)->made++;
-        } else if (*role == ROLE_CAPTURE) {
+            (role == ROLE_GRAPH_LAUNCH ? &process->graphs : &process->kernels)->made++;
+        } else if (role == ROLE_CAPTURE) {
             if (process->capture_to_ns == 0 || start_ns < process->capture_from_ns)
                 process->capture_from_ns = start_ns;
             process->capture_to_ns = MAX(process->capture_to_ns, span_end_ns(calls, call));
@@ -96,7 +95,7 @@ static void count_lost(launch_audit *audit, const trace_thread *thread)
     process_launches *process = &audit->processes[thread->process];
     for (uint32_t call = thread->spans[SPAN_CALL].first; call < thread->spans[SPAN_CALL].end;
          call++) {
-        call_role role = audit->roles[calls->name[call]];
+        call_role role = name_cache_answer(audit->roles, calls->name[call]);
         if (audit->has_work[call] || (role != ROLE_KERNEL_LAUNCH && role != ROLE_GRAPH_LAUNCH))
             continue;
         int64_t at_ns = calls->start_ns[call];
@@ -150,10 +149,10 @@ static void report_lost(inquiry *q, uint32_t p, const process_launches *process)
 static void find_lost_launches(inquiry *q)
 {
     const trace *t = q->trace;
-    g_autofree uint8_t *roles = g_new0(uint8_t, trace_string_count(t));
+    g_auto(name_cache) roles = name_cache_new(t, role_of_name, NULL);
     g_autofree uint8_t *has_work = g_new0(uint8_t, t->spans[SPAN_CALL].count);
     g_autofree process_launches *processes = g_new0(process_launches, t->processes.count);
-    launch_audit audit = {t, roles, has_work, processes};
+    launch_audit audit = {t, &roles, has_work, processes};
     note_work(&audit);
     for (uint32_t i = 0; i < t->threads.count; i++)
         survey_calls(&audit, &t->threads.at[i]);
@@ -170,11 +169,9 @@ static void find_missing_ranks(inquiry *q)
 {
     const trace *t = q->trace;
     g_autoptr(interner) ranks = interner_new();
-    uint32_t world_size = 0;
-    for (uint32_t p = 0; p < t->processes.count; p++) {
+    for (uint32_t p = 0; p < t->processes.count; p++)
         interner_add(ranks, BYTES_OF(t->processes.at[p].rank));
-        world_size = MAX(world_size, (uint32_t)MAX(0, t->processes.at[p].world_size));
-    }
+    uint32_t world_size = trace_world_size(t);
     uint32_t present = interner_count(ranks);
     if (present >= world_size)
         return;

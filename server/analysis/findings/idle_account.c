@@ -2,6 +2,7 @@
  * long as it waited, so that much of the idle time that follows is put on the wait. */
 #include "idle_account.h"
 
+#include "../common/grouping/grouping.h"
 #include "../triage/transfers/blocking_calls.h"
 
 /* Nothing waits this long for a GPU that is really idle. */
@@ -28,16 +29,8 @@ static uint32_t latest_wait(accountant *a, uint32_t launch)
     const blocking_call *blocking = a->blocking;
     bool still_right = (a->passed == 0 || blocking[a->passed - 1].call <= launch) &&
                        (a->passed == a->blocking_count || blocking[a->passed].call > launch);
-    if (!still_right) {
-        a->passed = 0;
-        for (uint32_t end = a->blocking_count; a->passed < end;) {
-            uint32_t middle = a->passed + (end - a->passed) / 2;
-            if (blocking[middle].call <= launch)
-                a->passed = middle + 1;
-            else
-                end = middle;
-        }
-    }
+    if (!still_right)
+        a->passed = first_index_from(blocking, a->blocking_count, sizeof *blocking, launch + 1);
     const uint32_t *threads = a->reader.trace->spans[SPAN_CALL].thread;
     uint32_t wait = a->passed > 0 ? blocking[a->passed - 1].call : NONE;
     return wait != NONE && threads[wait] == threads[launch] ? wait : NONE;
@@ -107,8 +100,8 @@ static bool stands_alone(const accountant *a, const host_work *work)
 {
     const trace *t = a->reader.trace;
     return work->span != NONE &&
-           (a->wait == NONE ||
-            host_work_start_ns(t, work) >= span_end_ns(&t->spans[SPAN_CALL], a->wait));
+           (a->wait == NONE || host_work_spans(t, work)->start_ns[work->span] >=
+                                   span_end_ns(&t->spans[SPAN_CALL], a->wait));
 }
 
 static bool in_outlier_step(const accountant *a, const gap *g)

@@ -1,6 +1,5 @@
 /* Findings about an idle GPU: launch-bound, host-bound, blocking synchronisation, unseen work. */
 #include "../triage/transfers/blocking_calls.h"
-#include "../triage/triage.h"
 #include "idle_account.h"
 
 /* Percentages of a device's span. */

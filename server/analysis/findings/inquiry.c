@@ -68,11 +68,6 @@ const char *say_name(inquiry *q, const char *name)
     return brief;
 }
 
-const char *string_or_null(const trace *t, string_id id)
-{
-    return id ? trace_string(t, id) : NULL;
-}
-
 const char *site_of_activity(inquiry *q, uint32_t activity)
 {
     trace_scope alone = {.trace = q->trace, .activities = &activity, .count = 1};

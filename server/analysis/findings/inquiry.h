@@ -2,6 +2,7 @@
  * the proposal with the most at stake is reported. */
 #pragma once
 
+#include "../common/lookups.h"
 #include "../triage/structure/step_times.h"
 #include "perfdeck/analysis/overview.h"
 #include "perfdeck/base/units.h"
@@ -26,9 +27,6 @@ const char *say(inquiry *q, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* A name from the trace, cut to fit a sentence. */
 const char *say_name(inquiry *q, const char *name);
-
-/* A string of the trace, or NULL for 0. */
-const char *string_or_null(const trace *t, string_id id);
 
 /* Its source line, or NULL. With a mapping trace, the line comes from there. */
 const char *site_of_activity(inquiry *q, uint32_t activity);

@@ -1,6 +1,6 @@
 /* Findings about the kernels themselves: a dominant one, many tiny ones, and a missed fusion. Ranks
  * run the same kernels, so these are sought on the GPU that the report opens on. */
-#include "../common/grouping.h"
+#include "../common/grouping/grouping.h"
 #include "../common/interval_set.h"
 #include "../triage/fusion/fusion_match.h"
 #include "inquiry.h"

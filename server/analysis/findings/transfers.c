@@ -1,7 +1,7 @@
 /* Findings about moving data while nothing is computed: collectives and copies. */
-#include "../common/grouping.h"
+#include "../common/grouping/grouping.h"
 #include "../common/interval_set.h"
-#include "../triage/fusion/fusion_patterns.h"
+#include "../common/names/reduced_text.h"
 #include "../triage/transfers/blocking_calls.h"
 #include "inquiry.h"
 
@@ -94,8 +94,8 @@ static const char *collective_label(inquiry *q, uint32_t activity)
     const trace *t = q->trace;
     const trace_kernel *kernel = activity_kernel(t, activity);
     g_autoptr(GString) letters = g_string_new("");
-    append_reduced(letters, text_of(trace_string(t, activity_launch(t, activity)->collective)));
-    append_reduced(letters, text_of(trace_string(t, kernel->name)));
+    append_reduced(letters, trace_text(t, activity_launch(t, activity)->collective));
+    append_reduced(letters, trace_text(t, kernel->name));
     for (size_t i = 0; i < G_N_ELEMENTS(collectives); i++) {
         if (strstr(letters->str, collectives[i].clue))
             return collectives[i].label;
@@ -149,13 +149,11 @@ typedef struct copy_problem {
 static const copy_problem copy_problems[] = {
     {true, PAGEABLE_SHARE, "pageable-copies", "Copies through pageable memory",
      "Pin the host buffers (`pin_memory=True`, `cudaHostAlloc`) and copy asynchronously. Ignore "
-     "this if "
-     "the copies only load the model.",
+     "this if the copies only load the model.",
      "Pageable"},
     {false, COPY_SHARE, "exposed-copies", "Copies with no kernel beside them",
      "Keep the data on the GPU, or copy it on a stream of its own while kernels run. Ignore this "
-     "if "
-     "the copies only load or save the model.",
+     "if the copies only load or save the model.",
      "Memcpy"},
 };
 

@@ -1,5 +1,7 @@
 /* Cuts the timeline of a few layers out of a TensorRT-LLM serving trace. An eager trace says which
  * operations each layer owns; a trace of the same requests with CUDA graphs has the true timing. */
+#include "../common/grouping/grouping.h"
+#include "../common/names/name_cache.h"
 #include "runs.h"
 
 #include "perfdeck/base/regex.h"
@@ -37,17 +39,30 @@ static void recording_free(recording *rec)
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(recording, recording_free)
 
+enum convention_mark {
+    MARKS_PROBLEM = 1,
+    MARKS_ITERATION = 2,
+    MARKS_LAYER = 4,
+};
+
+static int mark_of(const char *name, G_GNUC_UNUSED const void *context)
+{
+    if (g_str_has_prefix(name, BENCHMARK_PREFIX "problem_spec "))
+        return MARKS_PROBLEM;
+    if (g_str_has_prefix(name, ITERATION_PREFIX))
+        return MARKS_ITERATION;
+    return g_str_has_prefix(name, LAYER_PREFIX) ? MARKS_LAYER : 0;
+}
+
 range_conventions range_conventions_of(const trace *t)
 {
     const span_columns *ranges = &t->spans[SPAN_RANGE];
-    bool has_problems = false, has_iterations = false, has_layers = false;
-    for (uint32_t range = 0; range < ranges->count; range++) {
-        const char *name = trace_string(t, ranges->name[range]);
-        has_problems |= g_str_has_prefix(name, BENCHMARK_PREFIX "problem_spec ");
-        has_iterations |= g_str_has_prefix(name, ITERATION_PREFIX);
-        has_layers |= g_str_has_prefix(name, LAYER_PREFIX);
-    }
-    return (range_conventions){has_problems, has_iterations && has_layers};
+    g_auto(name_cache) marks = name_cache_new(t, mark_of, NULL);
+    int seen = 0;
+    for (uint32_t range = 0; range < ranges->count; range++)
+        seen |= name_cache_answer(&marks, ranges->name[range]);
+    return (range_conventions){seen & MARKS_PROBLEM,
+                               (seen & MARKS_ITERATION) && (seen & MARKS_LAYER)};
 }
 
 static int64_t matched_number(const GMatchInfo *match, int group)
@@ -206,20 +221,6 @@ static GArray *full_names(const layer_problem *problem)
     return names;
 }
 
-/* The first of the rising `rows` that is at least `row`. */
-static uint32_t first_from(const uint32_t *rows, uint32_t count, uint32_t row)
-{
-    uint32_t low = 0;
-    for (uint32_t high = count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (rows[middle] < row)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 /* The positions in `timed` that each layer owns, as a GArray of index_range. */
 static GArray *owned_positions(const recording *eager, const recording *timed, const char *list,
                                GError **err)
@@ -240,8 +241,9 @@ static GArray *owned_positions(const recording *eager, const recording *timed, c
         size_t end = lower_bound(launch_ns, a->len, layer.end_ns);
         if (first == end)
             continue;
-        index_range positions = {first_from(timed_rows, b->len, eager_rows[first]),
-                                 first_from(timed_rows, b->len, eager_rows[end - 1] + 1)};
+        index_range positions = {
+            first_index_from(timed_rows, b->len, sizeof *timed_rows, eager_rows[first]),
+            first_index_from(timed_rows, b->len, sizeof *timed_rows, eager_rows[end - 1] + 1)};
         if (positions.end > positions.first)
             g_array_append_val(owned, positions);
     }

@@ -1,5 +1,6 @@
 /* The ranges that an operation is filed under: those around its launch inside the run, and for a
  * graph node those around the place where the program recorded it. */
+#include "../common/names/name_cache.h"
 #include "runs.h"
 
 #include <stdlib.h>
@@ -15,10 +16,10 @@ typedef struct range_list {
 static int range_order(const span_columns *ranges, uint32_t a, uint32_t b)
 {
     if (ranges->start_ns[a] != ranges->start_ns[b])
-        return ranges->start_ns[a] < ranges->start_ns[b] ? -1 : 1;
+        return COMPARE(ranges->start_ns[a], ranges->start_ns[b]);
     if (ranges->dur_ns[a] != ranges->dur_ns[b])
-        return ranges->dur_ns[a] > ranges->dur_ns[b] ? -1 : 1;
-    return (a > b) - (a < b);
+        return COMPARE(ranges->dur_ns[b], ranges->dur_ns[a]);
+    return COMPARE(a, b);
 }
 
 static int inner_first(const void *left, const void *right, void *ranges)
@@ -31,7 +32,7 @@ static bool is_module(layer_source *source, uint32_t range)
     range_role role = source_label(source, range).role;
     return (role == ROLE_MODULE || role == ROLE_RUN) &&
            !(source->ranges->flags[range] & (RANGE_START_END | RANGE_OTHER_THREAD)) &&
-           strcmp(trace_string(source->trace, source->ranges->detail[range]), "NCCL") != 0;
+           !text_is(trace_text(source->trace, source->ranges->detail[range]), "NCCL");
 }
 
 static uint32_t next_outwards(const layer_source *source, uint32_t range, int64_t from_ns,
@@ -46,7 +47,8 @@ static void add_around_call(layer_source *source, uint32_t thread, uint32_t call
 {
     const span_columns *calls = &source->trace->spans[SPAN_CALL];
     int64_t from_ns = calls->start_ns[call], to_ns = span_end_ns(calls, call);
-    uint32_t range = trace_enclosing(source->trace, SPAN_RANGE, thread, from_ns, to_ns);
+    uint32_t range = trace_enclosing_near(source->trace, SPAN_RANGE, thread, from_ns, to_ns,
+                                          &source->range_cursor);
     for (int level = 0; range != NONE && level < MOST_LEVELS; level++) {
         int order = range_order(source->ranges, range, run_range);
         if (order < 0 || (order == 0 && !with_run))
@@ -59,20 +61,11 @@ static void add_around_call(layer_source *source, uint32_t thread, uint32_t call
 
 static GArray *find_capture_calls(const trace *t)
 {
-    enum {
-        UNREAD,
-        OTHER,
-        BEGINS_CAPTURE
-    };
     const span_columns *calls = &t->spans[SPAN_CALL];
-    g_autofree uint8_t *kinds = g_new0(uint8_t, trace_string_count(t));
+    g_auto(name_cache) begins_capture = name_cache_new(t, name_contains, "StreamBeginCapture");
     GArray *found = g_array_new(false, false, sizeof(int64_t));
     for (int64_t call = 0; call < calls->count; call++) {
-        string_id name = calls->name[call];
-        if (kinds[name] == UNREAD)
-            kinds[name] =
-                strstr(trace_string(t, name), "StreamBeginCapture") ? BEGINS_CAPTURE : OTHER;
-        if (kinds[name] == BEGINS_CAPTURE)
+        if (name_cache_answer(&begins_capture, calls->name[call]))
             g_array_append_val(found, call);
     }
     return found;
@@ -112,6 +105,36 @@ static void add_around_capture(layer_source *source, const trace_launch *launch,
     }
 }
 
+/* One launch's path mostly begins as the one before did, and that part needs no lookup. */
+static path_level level_at(layer_source *source, size_t depth, range_label label)
+{
+    GArray *levels = source->last_path;
+    if (depth < levels->len && g_array_index(levels, path_level, depth).cut == label.cut)
+        return g_array_index(levels, path_level, depth);
+    path_level outer = {NONE, EMPTY_PATH, EMPTY_PATH};
+    if (depth > 0)
+        outer = g_array_index(levels, path_level, depth - 1);
+    path_level level = {label.cut, path_append(source->sheet, outer.path, label.cut),
+                        path_append(source->sheet, outer.masked, label.family)};
+    g_array_set_size(levels, depth + 1);
+    g_array_index(levels, path_level, depth) = level;
+    return level;
+}
+
+static launch_path path_through(layer_source *source, const range_list *list, uint32_t module)
+{
+    launch_path found = {EMPTY_PATH, EMPTY_PATH, NONE};
+    for (size_t depth = 0; depth < list->count; depth++) {
+        uint32_t range = list->at[list->count - 1 - depth];
+        path_level level = level_at(source, depth, source_label(source, range));
+        found.path = level.path;
+        found.masked = level.masked;
+        if (level.cut == module && found.module_range == NONE)
+            found.module_range = range;
+    }
+    return found;
+}
+
 launch_path path_of_launch(layer_source *source, const problem_plan *plan, const layer_run *run,
                            uint32_t activity, uint32_t module)
 {
@@ -124,8 +147,8 @@ launch_path path_of_launch(layer_source *source, const problem_plan *plan, const
 
     size_t captured = list.count;
     uint32_t call = t->activities.call[activity];
-    uint32_t thread = t->spans[SPAN_CALL].thread[call],
-             run_thread = source->ranges->thread[run->range];
+    uint32_t thread = t->spans[SPAN_CALL].thread[call];
+    uint32_t run_thread = source->ranges->thread[run->range];
     add_around_call(source, thread, call, run->range, plan->by_period, &list);
     if (thread != run_thread) { /* a backward pass launches from a thread of its own */
         add_around_call(source, run_thread, call, run->range, plan->by_period, &list);
@@ -133,14 +156,5 @@ launch_path path_of_launch(layer_source *source, const problem_plan *plan, const
                 (void *)source->ranges);
     }
 
-    launch_path found = {EMPTY_PATH, EMPTY_PATH, NONE};
-    while (list.count > 0) {
-        uint32_t range = list.at[--list.count];
-        range_label label = source_label(source, range);
-        found.path = path_append(source->sheet, found.path, label.cut);
-        found.masked = path_append(source->sheet, found.masked, label.family);
-        if (label.cut == module && found.module_range == NONE)
-            found.module_range = range;
-    }
-    return found;
+    return path_through(source, &list, module);
 }

@@ -40,7 +40,7 @@ static const parameter timeline_parameters[] = {PROBLEM_PARAMETERS, END_TO_END_P
 
 bool has_ranges_and_activities(const report *r)
 {
-    return has_activities(r) && report_trace(r)->spans[SPAN_RANGE].count > 0;
+    return has_activities(r) && has_host_ranges(r);
 }
 
 static bool has_timelines(const report *r)
@@ -68,8 +68,7 @@ static table *families_table(const report *r, const params *p, GError **err)
         return NULL;
     g_autoptr(layer_sheet) sheet = layer_sheet_new();
     g_autoptr(layer_source) source = layer_source_new(sheet, scope, TIES_BY_GRAPH_NODE);
-    g_autoptr(family_index) index = family_index_new(source);
-    g_autoptr(GArray) offers = family_offers(index);
+    g_autoptr(GArray) offers = family_offers(source);
     table *out = TABLE_NEW("layer-families", columns);
     for (size_t i = 0; i < offers->len; i++) {
         family_offer offer = g_array_index(offers, family_offer, i);

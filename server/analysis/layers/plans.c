@@ -111,45 +111,6 @@ GPtrArray *benchmark_plans(layer_source *source)
     return follows_convention ? g_steal_pointer(&plans) : NULL;
 }
 
-struct family_index {
-    const layer_source *source;
-    uint32_t *ranges; /* by family, then process, then start */
-    uint32_t *starts;
-    uint32_t family_count;
-};
-
-family_index *family_index_new(layer_source *source)
-{
-    uint32_t count = source->pushed_starts[source->trace->processes.count];
-    g_autofree uint32_t *families = g_new(uint32_t, source->ranges->count);
-    for (uint32_t i = 0; i < count; i++)
-        families[source->pushed[i]] = source_label(source, source->pushed[i]).family;
-    family_index *index = g_new(family_index, 1);
-    *index = (family_index){source, g_memdup2(source->pushed, count * sizeof *source->pushed),
-                            .family_count = interner_count(source->sheet->texts)};
-    index->starts = sort_indexes_by_group(index->ranges, count, families, index->family_count);
-    return index;
-}
-
-void family_index_free(family_index *index)
-{
-    g_free(index->ranges);
-    g_free(index->starts);
-    g_free(index);
-}
-
-/* Sets `runs` to those of the process at position `*next`, and moves `*next` past that process. */
-static void take_process_runs(const family_index *index, uint32_t family, uint32_t *next,
-                              GArray *runs)
-{
-    const layer_source *source = index->source;
-    uint32_t process = source_range_process(source, index->ranges[*next]);
-    g_array_set_size(runs, 0);
-    while (*next < index->starts[family + 1] &&
-           source_range_process(source, index->ranges[*next]) == process)
-        runs_add(runs, source, index->ranges[(*next)++]);
-}
-
 static void stretch_to_periods(GArray *runs)
 {
     for (size_t i = 1; i < runs->len; i++)
@@ -157,67 +118,22 @@ static void stretch_to_periods(GArray *runs)
     g_array_set_size(runs, runs->len - 1);
 }
 
-bool family_plans(const family_index *index, uint32_t family, bool by_period, GPtrArray *plans)
+bool family_plans(layer_source *source, uint32_t family, bool by_period, GPtrArray *plans)
 {
-    if (family >= index->family_count || index->starts[family] == index->starts[family + 1])
-        return false;
-    for (uint32_t next = index->starts[family]; next < index->starts[family + 1];) {
-        problem_plan *plan =
-            add_plan(plans, family, source_range_process(index->source, index->ranges[next]));
-        take_process_runs(index, family, &next, plan->runs);
-        plan->by_period = by_period;
-        if (by_period)
-            stretch_to_periods(plan->runs);
-    }
-    return true;
-}
-
-/* The GPU time of the launches before each position of `launched`, to g_free(). */
-static int64_t *running_gpu_time(const layer_source *source)
-{
-    uint32_t count = source->launched_starts[source->trace->processes.count];
-    int64_t *before_ns = g_new0(int64_t, count + 1);
-    for (uint32_t i = 0; i < count; i++)
-        before_ns[i + 1] = before_ns[i] + source->trace->activities.dur_ns[source->launched[i]];
-    return before_ns;
-}
-
-static void add_to_offer(const layer_source *source, const GArray *runs, const int64_t *before_ns,
-                         family_offer *offer)
-{
-    int64_t working = 0;
-    for (size_t i = 0; i < runs->len; i++) {
-        index_range launches = run_launches(source, &g_array_index(runs, layer_run, i));
-        working += launches.end > launches.first;
-        offer->launches += launches.end - launches.first;
-        offer->gpu_ns += before_ns[launches.end] - before_ns[launches.first];
-    }
-    offer->runs += working;
-}
-
-static int most_gpu_time_first(const void *left, const void *right)
-{
-    const family_offer *a = left, *b = right;
-    return (a->gpu_ns < b->gpu_ns) - (a->gpu_ns > b->gpu_ns);
-}
-
-GArray *family_offers(const family_index *index)
-{
-    g_autofree int64_t *before_ns = running_gpu_time(index->source);
-    g_autoptr(GArray) runs = g_array_new(false, false, sizeof(layer_run));
-    GArray *offers = g_array_new(false, false, sizeof(family_offer));
-    for (uint32_t family = 0; family < index->family_count; family++) {
-        family_offer offer = {family};
-        bool repeats = false; /* within one process: a range that every rank enters once does not */
-        for (uint32_t next = index->starts[family]; next < index->starts[family + 1];) {
-            int64_t earlier_runs = offer.runs;
-            take_process_runs(index, family, &next, runs);
-            add_to_offer(index->source, runs, before_ns, &offer);
-            repeats |= offer.runs - earlier_runs >= FEWEST_RUNS;
+    guint earlier = plans->len;
+    for (uint32_t process = 0; process < source->trace->processes.count; process++) {
+        problem_plan *plan = NULL;
+        for (uint32_t i = source->pushed_starts[process]; i < source->pushed_starts[process + 1];
+             i++) {
+            if (source_label(source, source->pushed[i]).family != family)
+                continue;
+            plan = plan ? plan : add_plan(plans, family, process);
+            runs_add(plan->runs, source, source->pushed[i]);
         }
-        if (repeats && *layer_text(index->source->sheet, family))
-            g_array_append_val(offers, offer);
+        if (plan && by_period) {
+            plan->by_period = true;
+            stretch_to_periods(plan->runs);
+        }
     }
-    g_array_sort(offers, most_gpu_time_first);
-    return offers;
+    return plans->len > earlier;
 }

@@ -52,7 +52,7 @@ static void gather_run(const request *req, const problem_plan *plan, const layer
     run_set_end_run(g->set);
 }
 
-static bool run_is_in_scope(const layer_source *source, const layer_run *run)
+static bool run_is_in_scope(layer_source *source, const layer_run *run)
 {
     index_range launches = run_launches(source, run);
     return launches.end > launches.first ||
@@ -192,8 +192,8 @@ static int by_rank_then_pid(const void *left, const void *right, void *context)
     const trace_process *a = plan_process(context, *(problem_plan *const *)left);
     const trace_process *b = plan_process(context, *(problem_plan *const *)right);
     if (a->rank != b->rank)
-        return a->rank < b->rank ? -1 : 1;
-    return (a->pid > b->pid) - (a->pid < b->pid);
+        return COMPARE(a->rank, b->rank);
+    return COMPARE(a->pid, b->pid);
 }
 
 /* Leaves out the processes that launch nothing in the scope. */
@@ -214,10 +214,10 @@ static void add_plans(const request *req, GPtrArray *plans)
 }
 
 /* Whether a family gives a table worth opening on: several rows, from at least half its runs. */
-static bool makes_good_table(const request *req, const family_index *index, uint32_t family)
+static bool makes_good_table(const request *req, uint32_t family)
 {
     g_autoptr(GPtrArray) plans = problem_plans_new();
-    family_plans(index, family, req->by_period, plans);
+    family_plans(req->source, family, req->by_period, plans);
     int64_t runs = 0, used = 0, rows = 0;
     for (size_t i = 0; i < plans->len; i++) {
         g_auto(gathered) g = gather(req, g_ptr_array_index(plans, i));
@@ -232,25 +232,24 @@ static bool makes_good_table(const request *req, const family_index *index, uint
 }
 
 /* NONE when nothing repeats. */
-static uint32_t opening_family(const request *req, const family_index *index)
+static uint32_t opening_family(const request *req)
 {
-    g_autoptr(GArray) offers = family_offers(index);
+    g_autoptr(GArray) offers = family_offers(req->source);
     for (size_t i = 0; i < MIN(offers->len, MOST_FAMILIES_TRIED); i++) {
         uint32_t family = g_array_index(offers, family_offer, i).family;
-        if (makes_good_table(req, index, family))
+        if (makes_good_table(req, family))
             return family;
     }
     return offers->len > 0 ? g_array_index(offers, family_offer, 0).family : NONE;
 }
 
-static bool add_family(const request *req, const family_index *index, const char *name,
-                       GError **err)
+static bool add_family(const request *req, const char *name, GError **err)
 {
     layer_sheet *sheet = req->source->sheet;
     g_autoptr(GString) family = g_string_new(NULL);
     range_family_name(text_of(name), family);
     g_autoptr(GPtrArray) plans = problem_plans_new();
-    if (!family_plans(index, interner_find(sheet->texts, text_of(family->str)), req->by_period,
+    if (!family_plans(req->source, interner_add(sheet->texts, text_of(family->str)), req->by_period,
                       plans))
         return fail(
             err, ERROR_USAGE,
@@ -267,18 +266,17 @@ static bool add_family(const request *req, const family_index *index, const char
 static bool add_families(const request *req, char **names, GError **err)
 {
     layer_sheet *sheet = req->source->sheet;
-    g_autoptr(family_index) index = family_index_new(req->source);
     for (char **name = names; *name; name++) {
-        if (!add_family(req, index, *name, err))
+        if (!add_family(req, *name, err))
             return false;
     }
     if (names[0])
         return true;
     const char *earlier = json_get_text(sheet->choices, "family");
     if (earlier)
-        return add_family(req, index, earlier, err);
-    uint32_t family = opening_family(req, index);
-    return family == NONE || add_family(req, index, layer_text(sheet, family), err);
+        return add_family(req, earlier, err);
+    uint32_t family = opening_family(req);
+    return family == NONE || add_family(req, layer_text(sheet, family), err);
 }
 
 bool layer_sheet_add(layer_sheet *sheet, const trace *t, const char *label, const params *p,

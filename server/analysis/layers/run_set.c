@@ -70,7 +70,7 @@ void run_set_end_run(run_set *set)
 static int most_runs_first(const void *left, const void *right)
 {
     const run_variant *a = left, *b = right;
-    return (a->runs < b->runs) - (a->runs > b->runs);
+    return COMPARE(b->runs, a->runs);
 }
 
 GArray *run_set_variants(const run_set *set)
@@ -133,28 +133,6 @@ static layer_row measure_position(const run_set *set, const uint32_t *firsts, ui
     return row;
 }
 
-typedef struct run_walk {
-    int64_t figures[SUMMARY_COUNT];
-} run_walk;
-
-/* `activities` are by GPU start. */
-static run_walk walk_run(const trace *t, const uint32_t *activities, uint32_t count)
-{
-    run_walk walk = {0};
-    int64_t first_ns = t->activities.start_ns[activities[0]], reach_ns = first_ns;
-    for (uint32_t i = 0; i < count; i++) {
-        int64_t start_ns = t->activities.start_ns[activities[i]];
-        int64_t end_ns = activity_end_ns(t, activities[i]);
-        if (start_ns > reach_ns)
-            walk.figures[SUMMARY_SPACE] += start_ns - reach_ns;
-        else
-            walk.figures[SUMMARY_OVERLAP] -= MIN(reach_ns, end_ns) - start_ns;
-        reach_ns = MAX(reach_ns, end_ns);
-    }
-    walk.figures[SUMMARY_TOTAL] = reach_ns - first_ns;
-    return walk;
-}
-
 static void measure_summary(const run_set *set, const uint32_t *firsts, uint32_t runs,
                             layer_problem *problem)
 {
@@ -166,9 +144,13 @@ static void measure_summary(const run_set *set, const uint32_t *firsts, uint32_t
         memcpy(by_start, &g_array_index(set->activities, uint32_t, firsts[run]),
                count * sizeof *by_start);
         sort_indexes_by_key(by_start, count, t->activities.start_ns);
-        run_walk walk = walk_run(t, by_start, count);
-        for (size_t i = 0; i < SUMMARY_COUNT; i++)
-            figures[i * runs + run] = walk.figures[i];
+        device_time time = device_time_of(t, by_start, count);
+        int64_t summed_ns = 0;
+        for (uint32_t i = 0; i < count; i++)
+            summed_ns += t->activities.dur_ns[by_start[i]];
+        figures[SUMMARY_OVERLAP * (size_t)runs + run] = time.busy_ns - summed_ns;
+        figures[SUMMARY_SPACE * (size_t)runs + run] = time.span_ns - time.busy_ns;
+        figures[SUMMARY_TOTAL * (size_t)runs + run] = time.span_ns;
     }
     for (size_t i = 0; i < SUMMARY_COUNT; i++)
         problem->summary[i] = stats_of_durations(figures + i * runs, runs);

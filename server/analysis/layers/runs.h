@@ -27,6 +27,12 @@ typedef struct range_label {
     range_role role;
 } range_label;
 
+/* A path as far as one of its ranges. */
+typedef struct path_level {
+    uint32_t cut; /* that range's text */
+    path_id path, masked;
+} path_level;
+
 /* A trace while problems are taken from it. */
 typedef struct layer_source {
     layer_sheet *sheet;
@@ -43,6 +49,10 @@ typedef struct layer_source {
     int64_t *launch_ns;        /* of each of `launched` */
 
     GArray *capture_calls; /* the calls that begin a graph capture; NULL until needed */
+
+    /* Launches are read in order, so each answer starts from the one before. */
+    uint32_t launch_cursor, range_cursor;
+    GArray *last_path; /* path_level, outermost first */
 } layer_source;
 
 typedef enum launch_ties {
@@ -68,7 +78,7 @@ typedef struct layer_run {
 layer_run run_of_range(const layer_source *source, uint32_t range);
 
 /* The part of `launched` that a run launches. */
-index_range run_launches(const layer_source *source, const layer_run *run);
+index_range run_launches(layer_source *source, const layer_run *run);
 
 /* A problem before it is measured. Its runs do not overlap. */
 typedef struct problem_plan {
@@ -88,15 +98,8 @@ void runs_add(GArray *runs, const layer_source *source, uint32_t range);
 /* The problems of the benchmark convention; NULL when the trace does not follow it. */
 GPtrArray *benchmark_plans(layer_source *source);
 
-/* The ranges of a source by family. */
-typedef struct family_index family_index;
-
-family_index *family_index_new(layer_source *source);
-void family_index_free(family_index *index);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(family_index, family_index_free)
-
 /* Adds a plan for each process that has the family. False when no range belongs to it. */
-bool family_plans(const family_index *index, uint32_t family, bool by_period, GPtrArray *plans);
+bool family_plans(layer_source *source, uint32_t family, bool by_period, GPtrArray *plans);
 
 typedef struct family_offer {
     uint32_t family;
@@ -105,7 +108,7 @@ typedef struct family_offer {
 
 /* The families that repeat often enough for a table, by falling GPU time: a GArray of family_offer.
  */
-GArray *family_offers(const family_index *index);
+GArray *family_offers(layer_source *source);
 
 typedef struct launch_path {
     path_id path, masked;

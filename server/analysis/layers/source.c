@@ -87,14 +87,14 @@ static int compare_tied(const void *left, const void *right, void *context)
 {
     const tie_rule *rule = context;
     uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-    const trace_launch *of_a = activity_launch(rule->trace, a),
-                       *of_b = activity_launch(rule->trace, b);
+    const trace_launch *of_a = activity_launch(rule->trace, a);
+    const trace_launch *of_b = activity_launch(rule->trace, b);
     if (rule->ties == TIES_BY_CAPTURE_SITE && capture_time(of_a) != capture_time(of_b))
-        return capture_time(of_a) < capture_time(of_b) ? -1 : 1;
+        return COMPARE(capture_time(of_a), capture_time(of_b));
     if (of_a->graph_node != of_b->graph_node)
-        return of_a->graph_node < of_b->graph_node ? -1 : 1;
+        return COMPARE(of_a->graph_node, of_b->graph_node);
     const int64_t *start_ns = rule->trace->activities.start_ns;
-    return (start_ns[a] > start_ns[b]) - (start_ns[a] < start_ns[b]);
+    return COMPARE(start_ns[a], start_ns[b]);
 }
 
 /* The operations of a graph replay share one launch. */
@@ -161,6 +161,7 @@ layer_source *layer_source_new(layer_sheet *sheet, const trace_scope *scope, lau
     layer_source *source = g_new(layer_source, 1);
     *source = (layer_source){sheet, t, scope, &t->spans[SPAN_RANGE],
                              g_new0(range_label, trace_string_count(t))};
+    source->last_path = g_array_new(false, false, sizeof(path_level));
     order_ranges(source);
     uint32_t count = order_launches(source, ties);
     source->launch_ns = g_new(int64_t, count + 1);
@@ -183,6 +184,7 @@ void layer_source_free(layer_source *source)
     g_free(source->launched);
     g_free(source->launched_starts);
     g_free(source->launch_ns);
+    g_array_unref(source->last_path);
     g_clear_pointer(&source->capture_calls, g_array_unref);
     g_free(source);
 }
@@ -192,12 +194,13 @@ layer_run run_of_range(const layer_source *source, uint32_t range)
     return (layer_run){range, source->ranges->start_ns[range], span_end_ns(source->ranges, range)};
 }
 
-index_range run_launches(const layer_source *source, const layer_run *run)
+index_range run_launches(layer_source *source, const layer_run *run)
 {
     uint32_t process = source_range_process(source, run->range);
     uint32_t first = source->launched_starts[process];
     uint32_t count = source->launched_starts[process + 1] - first;
     const int64_t *times = source->launch_ns + first;
-    return (index_range){first + lower_bound(times, count, run->start_ns),
-                         first + lower_bound(times, count, run->end_ns)};
+    uint32_t from = lower_bound_near(times, count, run->start_ns, source->launch_cursor);
+    source->launch_cursor = from;
+    return (index_range){first + from, first + lower_bound_near(times, count, run->end_ns, from)};
 }

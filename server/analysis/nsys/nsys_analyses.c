@@ -1,5 +1,4 @@
-/* What Nsight Systems says about a capture, the torch kernels that no rule names, and the rows of
- * the registry for this folder. */
+/* What Nsight Systems says about a capture, and the rows of the registry for this folder. */
 #include "nsys_tables.h"
 
 #include "perfdeck/analysis/layers.h"
@@ -30,54 +29,6 @@ static table *diagnostics_table(const report *r, G_GNUC_UNUSED const params *p,
     for (size_t i = 0; i < json_array_size(diagnostics); i++)
         table_add_object(out, json_array_get(diagnostics, i));
     table_sort(out, "severity");
-    return out;
-}
-
-static int64_t count_unclassified(const report *r)
-{
-    const trace *t = report_trace(r);
-    int64_t count = 0;
-    for (uint32_t kernel = 0; t && kernel < t->kernels.count; kernel++)
-        count += t->kernels.at[kernel].unclassified;
-    return count;
-}
-
-static bool has_unclassified(const report *r)
-{
-    return count_unclassified(r) > 0;
-}
-
-static table *unclassified_table(const report *r, const params *p, GError **err)
-{
-    static const column columns[] = {
-        {"name", "Name", COLUMN_TEXT},          {"short_name", "Kernel", COLUMN_TEXT},
-        {"launches", "Launches", COLUMN_COUNT}, {"total_ns", "Total", COLUMN_DURATION},
-        {"share", "Share", COLUMN_PERCENT},
-    };
-    const trace *t = report_trace(r);
-    g_autoptr(trace_scope) scope = trace_scope_new(t, p, err);
-    if (!scope)
-        return NULL;
-    g_auto(activity_groups) groups = activity_groups_new();
-    for (uint32_t i = 0; i < scope->count; i++) {
-        uint32_t activity = scope->activities[i];
-        if (activity_kernel(t, activity)->unclassified)
-            activity_groups_add(&groups, BYTES_OF(t->activities.kernel[activity]), activity);
-    }
-    activity_groups_sort(&groups);
-    table *out = TABLE_NEW("unclassified", columns);
-    for (uint32_t group = 0; group < interner_count(groups.keys); group++) {
-        const trace_kernel *kernel = activity_kernel(t, groups.members[groups.starts[group]]);
-        duration_stats time = group_stats(&groups, group, t, activity_duration);
-        TABLE_ADD(out, cell_borrowed(trace_string(t, kernel->name)),
-                  cell_borrowed(trace_string(t, kernel->short_name)), cell_int(time.count),
-                  cell_int(time.total),
-                  cell_real(percent_of((double)time.total, (double)scope->gpu_ns)));
-    }
-    table_sort(out, "-total_ns");
-    table_set_note(
-        out, "These generic torch kernels share a short name. To tell them apart, add rows to the "
-             "`short_name` table of a `--rules` file.");
     return out;
 }
 
@@ -130,19 +81,11 @@ static const analysis diagnostics = {
     .table = diagnostics_table,
 };
 
-static const analysis unclassified = {
-    .name = "unclassified",
-    .summary = "A generic torch kernel that no short-name rule knows",
-    .scoped = true,
-    .available = has_unclassified,
-    .table = unclassified_table,
-};
-
 static const analysis *const analyses[] = {
     &range_kernels_analysis,
     &kernel_timing_analysis,
     &utilization_analysis,
-    &unclassified,
+    &unclassified_analysis,
     &diagnostics,
     NULL,
 };

@@ -1,9 +1,11 @@
 /* The kernels of each range, as nvtx_kern_sum gives them: a kernel counts under every range that
  * encloses its launch. */
+#include "../common/grouping/grouping.h"
+#include "../common/names/range_labels.h"
 #include "nsys_tables.h"
+#include "thread_ids.h"
 
 #include "perfdeck/analysis/layers.h"
-#include "perfdeck/analysis/range_family.h"
 
 #define MOST_LEVELS 256 /* of ranges around one launch */
 
@@ -31,29 +33,35 @@ typedef struct group_key {
     uint32_t is_start_end, thread, kernel;
 } group_key;
 
-typedef struct instance_tally {
-    uint32_t count;
-    uint32_t after_latest; /* ranges come in order, so one at or past this is new */
-} instance_tally;
+typedef struct kernel_group {
+    group_key key;
+    uint32_t instances;
+    uint32_t after_latest; /* ranges come in order, so one at or past this is a new instance */
+} kernel_group;
 
 typedef struct collector {
     const trace *trace;
-    int by_family;
-    interner *labels;
-    uint32_t *label_of; /* by string_id, plus one; 0 until it is known */
-    activity_groups *groups;
-    GArray *tallies; /* by group */
+    range_labels *labels;
+    interner *keys;
+    GArray *groups; /* kernel_group, numbered as `keys` */
+    samples *durations;
+    uint32_t range_cursor;
 } collector;
 
-static uint32_t range_label(collector *c, string_id name)
+/* The scope's kernels in the order of their calls, those without one last: a GArray of uint32_t. */
+static GArray *kernels_by_call(const trace_scope *scope)
 {
-    if (c->label_of[name] == 0) {
-        g_autoptr(GString) label = g_string_new(c->by_family ? NULL : trace_string(c->trace, name));
-        if (c->by_family)
-            range_family_name(text_of(trace_string(c->trace, name)), label);
-        c->label_of[name] = interner_add(c->labels, text_of(label->str)) + 1;
+    const trace *t = scope->trace;
+    GArray *kernels = g_array_sized_new(false, false, sizeof(uint32_t), scope->count);
+    g_autofree int64_t *calls = g_new(int64_t, t->activities.count);
+    for (uint32_t i = 0; i < scope->count; i++) {
+        uint32_t activity = scope->activities[i];
+        calls[activity] = t->activities.call[activity];
+        if (activity_kernel(t, activity)->kind == ACTIVITY_KERNEL)
+            g_array_append_val(kernels, activity);
     }
-    return c->label_of[name] - 1;
+    sort_indexes_by_key((uint32_t *)(void *)kernels->data, kernels->len, calls);
+    return kernels;
 }
 
 static void add_member(collector *c, uint32_t activity, uint32_t thread, uint32_t range)
@@ -61,15 +69,18 @@ static void add_member(collector *c, uint32_t activity, uint32_t thread, uint32_
     const span_columns *ranges = &c->trace->spans[SPAN_RANGE];
     group_key key = {NONE, .thread = thread, .kernel = c->trace->activities.kernel[activity]};
     if (range != NONE) {
-        key.label = range_label(c, ranges->name[range]);
+        key.label = range_label_number(c->labels, ranges->name[range]);
         key.domain = ranges->detail[range];
         key.is_start_end = ranges->flags[range] & RANGE_START_END;
     }
-    uint32_t group = activity_groups_add(c->groups, BYTES_OF(key), activity);
-    g_array_set_size(c->tallies, interner_count(c->groups->keys));
-    instance_tally *tally = &g_array_index(c->tallies, instance_tally, group);
-    if (range != NONE && range >= tally->after_latest)
-        *tally = (instance_tally){tally->count + 1, range + 1};
+    uint32_t number = interner_add(c->keys, BYTES_OF(key));
+    samples_add(c->durations, number, c->trace->activities.dur_ns[activity]);
+    kernel_group *group = array_grown_to(c->groups, number);
+    group->key = key;
+    if (range != NONE && range >= group->after_latest) {
+        group->instances++;
+        group->after_latest = range + 1;
+    }
 }
 
 static void add_kernel(collector *c, uint32_t activity)
@@ -83,7 +94,8 @@ static void add_kernel(collector *c, uint32_t activity)
     }
     int64_t from_ns = calls->start_ns[call], to_ns = span_end_ns(calls, call);
     uint32_t around[MOST_LEVELS], count = 0;
-    uint32_t range = trace_enclosing(t, SPAN_RANGE, calls->thread[call], from_ns, to_ns);
+    uint32_t range =
+        trace_enclosing_near(t, SPAN_RANGE, calls->thread[call], from_ns, to_ns, &c->range_cursor);
     for (; range != NONE && count < MOST_LEVELS; count++) {
         around[count] = range;
         range = trace_enclosing_from(t, SPAN_RANGE, ranges->parent[range], from_ns, to_ns);
@@ -94,46 +106,41 @@ static void add_kernel(collector *c, uint32_t activity)
         add_member(c, activity, calls->thread[call], around[--count]);
 }
 
-static void add_row(table *out, const collector *c, uint32_t group)
+static void add_row(table *out, const collector *c, const kernel_group *group, duration_stats time)
 {
     const trace *t = c->trace;
-    group_key key;
-    memcpy(&key, interner_get(c->groups->keys, group).data, sizeof key);
+    group_key key = group->key;
     const trace_kernel *kernel = &t->kernels.at[key.kernel];
-    duration_stats time = group_stats(c->groups, group, t, activity_duration);
     bool in_range = key.label != NONE;
     const char *style = key.is_start_end ? "StartEnd" : "PushPop";
-    TABLE_ADD(out, cell_text(in_range ? interner_get(c->labels, key.label).data : NULL),
-              cell_borrowed(trace_string(t, key.domain)), cell_borrowed(in_range ? style : NULL),
-              pid_cell(t, key.thread), tid_cell(t, key.thread),
-              cell_borrowed(trace_string(t, kernel->name)),
-              cell_borrowed(trace_string(t, kernel->short_name)),
-              cell_int(in_range ? g_array_index(c->tallies, instance_tally, group).count : UNKNOWN),
-              cell_int(time.count), cell_int(time.total), STATS_CELLS(time));
+    TABLE_ADD(out, cell_text(in_range ? range_label_text(c->labels, key.label) : NULL),
+              cell_of_string(t, key.domain), cell_borrowed(in_range ? style : NULL),
+              pid_cell(t, key.thread), tid_cell(t, key.thread), cell_of_string(t, kernel->name),
+              cell_of_string(t, kernel->short_name),
+              cell_int(in_range ? group->instances : UNKNOWN), cell_int(time.count),
+              cell_int(time.total), STATS_CELLS(time));
 }
 
 static table *range_kernels_table(const report *r, const params *p, GError **err)
 {
-    static const char *const groupings[] = {"text", "family", NULL};
     const trace *t = report_trace(r);
-    g_autoptr(interner) labels = interner_new();
-    g_autofree uint32_t *label_of = g_new0(uint32_t, trace_string_count(t));
-    g_auto(activity_groups) groups = activity_groups_new();
-    g_autoptr(GArray) tallies = g_array_new(false, true, sizeof(instance_tally));
-    collector c = {t, true, labels, label_of, &groups, tallies};
-    if (!params_choice(p, "by", groupings, &c.by_family, err))
-        return NULL;
+    int by_family = true;
     g_autoptr(trace_scope) scope = trace_scope_new(t, p, err);
-    if (!scope)
+    if (!scope || !params_choice(p, "by", range_groupings, &by_family, err))
         return NULL;
+    g_auto(range_labels) labels = range_labels_new(t, by_family);
+    g_autoptr(interner) keys = interner_new();
+    g_autoptr(GArray) groups = g_array_new(false, true, sizeof(kernel_group));
+    g_auto(samples) durations = samples_new(scope->count);
+    collector c = {t, &labels, keys, groups, &durations};
     g_autoptr(GArray) kernels = kernels_by_call(scope);
     for (size_t i = 0; i < kernels->len; i++)
         add_kernel(&c, g_array_index(kernels, uint32_t, i));
-    activity_groups_sort(&groups);
 
+    g_autofree duration_stats *times = samples_stats(&durations, groups->len);
     table *out = TABLE_NEW("range-kernels", columns);
-    for (uint32_t group = 0; group < tallies->len; group++)
-        add_row(out, &c, group);
+    for (uint32_t i = 0; i < groups->len; i++)
+        add_row(out, &c, &g_array_index(groups, kernel_group, i), times[i]);
     static const char *const least_first[] = {"-total_ns", "tid", "pid", "range"};
     for (size_t i = 0; i < G_N_ELEMENTS(least_first); i++)
         table_sort(out, least_first[i]);

@@ -1,4 +1,5 @@
 /* The `ranks` table, the `rank-steps` view behind the heat map, and the straggler finding. */
+#include "../common/lookups.h"
 #include "balance.h"
 
 #include "perfdeck/analysis/overview.h"
@@ -78,9 +79,7 @@ static char *headline_of(const rank_balance *b)
 /* Returns how many ranks of the run have no device work here, and appends the first of them. */
 static int64_t list_missing_ranks(const rank_balance *b, GString *out)
 {
-    int64_t world_size = 0;
-    for (uint32_t i = 0; i < b->trace->processes.count; i++)
-        world_size = MAX(world_size, b->trace->processes.at[i].world_size);
+    int64_t world_size = trace_world_size(b->trace);
     int64_t missing = 0;
     int64_t expected = 0;
     for (size_t r = 0, gaps = 0; r <= b->rank_count; r++) {

@@ -2,6 +2,7 @@
  * transfer. Collectives end together, so durations alone tell who came last, on any clocks. */
 #include "balance.h"
 
+#include "../common/grouping/grouping.h"
 #include "collectives.h"
 
 typedef struct step_key {
@@ -30,9 +31,7 @@ static GArray *tally_steps(const trace *t, const GArray *ranks, const trace_scop
         for (size_t i = 0; i < steps->len; i++) {
             const step_window *window = window_at(steps, i);
             step_key key = key_of(t, window);
-            uint32_t index = interner_add(keys, BYTES_OF(key));
-            g_array_set_size(tallies, interner_count(keys));
-            step_tally *tally = &g_array_index(tallies, step_tally, index);
+            step_tally *tally = array_grown_to(tallies, interner_add(keys, BYTES_OF(key)));
             tally->ranks += !window->cut && tally->ranks == r;
             tally->first |= window->first;
             tally->in_scope |= !scope || scope_holds_step(scope, window->step);
@@ -86,15 +85,8 @@ static void take_windows(rank_balance *b, const GArray *ranks, const trace_scope
 
 static size_t first_join_from(const collectives *matched, uint32_t activity)
 {
-    size_t low = 0;
-    for (size_t high = matched->joins->len; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (join_at(matched, middle)->activity < activity)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return first_index_from(matched->joins->data, matched->joins->len, sizeof(collective_join),
+                            activity);
 }
 
 static void measure_step(const trace *t, const collectives *matched, rank_figures *rank,

@@ -1,10 +1,13 @@
 /* A straggler joins collectives later than its partners, steadily and by enough to matter. What it
  * does more of than the median rank is the cause. */
+#include "../common/grouping/grouping.h"
+#include "../common/lookups.h"
 #include "balance.h"
 
 #include "../step_time/account.h"
 #include "../step_time/spread.h"
 #include "perfdeck/base/brief_name.h"
+#include "perfdeck/base/stats.h"
 #include "perfdeck/base/units.h"
 
 #include <math.h>
@@ -92,11 +95,9 @@ static void add_work(rank_work *work, const trace *t, uint32_t activity, double 
     work_key key = {t->activities.kernel[activity],
                     .shapes = op == NONE ? 0 : t->spans[SPAN_OPERATOR].detail[op]};
     memcpy(key.grid, activity_launch(t, activity)->grid, sizeof key.grid);
-    uint32_t index = interner_add(work->keys, BYTES_OF(key));
-    if (index == work->totals->len)
-        g_array_set_size(work->totals, index + 1);
-    g_array_index(work->totals, work_total, index).launches += weight;
-    g_array_index(work->totals, work_total, index).ns += weight * t->activities.dur_ns[activity];
+    work_total *total = array_grown_to(work->totals, interner_add(work->keys, BYTES_OF(key)));
+    total->launches += weight;
+    total->ns += weight * t->activities.dur_ns[activity];
     work->ns += weight * t->activities.dur_ns[activity];
 }
 
@@ -176,9 +177,7 @@ static void name_largest_excess(rank_figures *rank, const step_account *own,
         return;
     }
     g_string_append_printf(evidence, ", above all %s", label);
-    uint32_t origin = t->activities.origin[account_entry(own, owner)->example];
-    string_id site = trace_displayed_site(t, &t->origins.at[origin]);
-    rank->site = site ? trace_string(t, site) : NULL;
+    rank->site = string_or_null(t, activity_site(t, account_entry(own, owner)->example));
 }
 
 static void write_evidence(rank_figures *rank, const rank_figures *median, const rank_work *own,
@@ -233,7 +232,7 @@ static int by_lateness(const void *a, const void *b)
 {
     double left = (*(rank_figures *const *)a)->mean_late_ns;
     double right = (*(rank_figures *const *)b)->mean_late_ns;
-    return (left > right) - (left < right);
+    return COMPARE(left, right);
 }
 
 void find_stragglers(rank_balance *b)

@@ -1,6 +1,7 @@
 /* Books the pieces of each window, and names idle time after the host's work. */
 #include "account.h"
 
+#include "../common/lookups.h"
 #include "perfdeck/analysis/range_family.h"
 #include "perfdeck/base/units.h"
 
@@ -86,14 +87,9 @@ static void book_host_work(bookkeeper *b, const host_work *work, int64_t ns)
 /* Narrows `slice` to the span that explains it. */
 static void clip_to_work(const trace *t, const host_work *work, owned_piece *slice)
 {
-    static const span_kind kinds[IDLE_CAUSE_COUNT] = {[IDLE_PROFILER] = SPAN_OVERHEAD,
-                                                      [IDLE_CALL] = SPAN_CALL,
-                                                      [IDLE_OPERATOR] = SPAN_OPERATOR,
-                                                      [IDLE_PYTHON] = SPAN_FRAME,
-                                                      [IDLE_RANGE] = SPAN_RANGE};
     if (work->span == NONE)
         return;
-    const span_columns *spans = &t->spans[kinds[work->cause]];
+    const span_columns *spans = host_work_spans(t, work);
     slice->from_ns = MAX(slice->from_ns, spans->start_ns[work->span]);
     slice->to_ns = MIN(slice->to_ns, span_end_ns(spans, work->span));
 }
@@ -253,5 +249,5 @@ const char *account_idle_site(const step_account *account, uint32_t owner)
     if (!account_idle_is_named(account, owner))
         return NULL;
     string_id site = host_work_site(account->trace, &entry_at(account, owner)->longest);
-    return site ? trace_string(account->trace, site) : NULL;
+    return string_or_null(account->trace, site);
 }

@@ -2,8 +2,9 @@
  */
 #include "event.h"
 
-#include "../triage/structure/projection.h"
-#include "../triage/triage.h"
+#include "../common/lookups.h"
+#include "perfdeck/analysis/trace_scope.h"
+#include "perfdeck/base/units.h"
 #include "timeline.h"
 
 #define MAX_LINKS 200
@@ -22,7 +23,7 @@ json_t *event_reference(const trace *t, int kind, uint32_t event)
 
 static void set_string(json_t *out, const char *key, const trace *t, string_id id)
 {
-    json_object_set_new(out, key, json_text(id ? trace_string(t, id) : NULL));
+    json_object_set_new(out, key, json_text(string_or_null(t, id)));
 }
 
 static void set_int(json_t *out, const char *key, int64_t value)
@@ -53,7 +54,7 @@ static void describe_activity(json_t *out, json_t *links, const trace *t, uint32
 {
     const trace_kernel *kernel = activity_kernel(t, a);
     const trace_launch *launch = activity_launch(t, a);
-    uint32_t process = t->devices.at[t->streams.at[t->activities.stream[a]].device].process;
+    uint32_t process = t->devices.at[activity_device(t, a)].process;
     uint32_t call = t->activities.call[a];
     uint32_t op = t->activities.op[a];
     add_context(out, t, process, t->activities.step[a], &t->origins.at[t->activities.origin[a]]);
@@ -98,7 +99,7 @@ static void describe_span(json_t *out, json_t *links, const trace *t, span_kind 
     set_string(out, "name", t, spans->name[span]);
     set_string(out, "op", t, kind == SPAN_CALL ? operator_at(t, thread, start_ns) : 0);
     set_string(out, "shapes", t, kind == SPAN_OPERATOR ? spans->detail[span] : 0);
-    add_launched_work(out, links, t, calls_within(t, spans, span));
+    add_launched_work(out, links, t, calls_within(t, spans, span, &(uint32_t){0}));
 }
 
 static json_t *build_event(const report *r, const params *p, GError **err)

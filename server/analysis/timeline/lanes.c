@@ -2,6 +2,7 @@
 #include "lanes.h"
 
 #include "perfdeck/analysis/rank_clocks.h"
+#include "perfdeck/base/stats.h"
 #include "perfdeck/base/units.h"
 
 /* A stream has no parent links. Its activities seldom overlap, and then only near neighbours. */
@@ -74,7 +75,7 @@ static int by_interest(const void *left, const void *right, void *data)
     int64_t order = (int64_t)t->processes.at[a->process].rank - t->processes.at[b->process].rank;
     for (size_t i = 0; order == 0 && i < G_N_ELEMENTS(telling); i++)
         order = span_count(b, telling[i]) - span_count(a, telling[i]);
-    return (order > 0) - (order < 0);
+    return COMPARE(order, 0);
 }
 
 static void add_threads(const trace *t, const lane_choice *choice, GArray *lanes)

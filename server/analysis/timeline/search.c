@@ -1,4 +1,5 @@
 /* The `search` view: the events whose names hold a text, counted in time order. */
+#include "../common/lookups.h"
 #include "event.h"
 #include "perfdeck/analysis/trace_scope.h"
 #include "perfdeck/base/stats.h"
@@ -41,15 +42,6 @@ static bool matches(search *s, int kind, uint32_t event)
             holds_text(s, name) || holds_text(s, event_label(t, kind, event)) ? MATCHES : DIFFERS;
     }
     return *verdict == MATCHES;
-}
-
-static uint32_t kernel_named(const trace *t, const char *name)
-{
-    for (uint32_t k = 0; k < t->kernels.count; k++) {
-        if (strcmp(trace_string(t, t->kernels.at[k].name), name) == 0)
-            return k;
-    }
-    return NONE;
 }
 
 static void collect_hits(search *s, const GArray *lanes)

@@ -2,6 +2,7 @@
 #include "timeline.h"
 
 #include "../common/interval_set.h"
+#include "../common/lookups.h"
 #include "bars.h"
 #include "perfdeck/analysis/trace_scope.h"
 #include "perfdeck/base/stats.h"
@@ -124,7 +125,7 @@ static uint32_t name_number(timeline *tl, int kind, uint32_t event)
     if (size > LABEL_BYTES)
         size = g_utf8_find_prev_char(label, label + size) - label;
     json_array_append_new(tl->names, json_pack("{ss% ss?}", "name", label, size, "category",
-                                               key[1] ? trace_string(t, key[1]) : NULL));
+                                               string_or_null(t, key[1])));
     return number;
 }
 

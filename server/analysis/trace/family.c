@@ -1,3 +1,4 @@
+/* The family of the basic trace tables. */
 #include "analyses.h"
 
 void explain_if_empty(table *rows, const trace_scope *scope)

@@ -1,21 +1,14 @@
 /* Everything about one kernel: its figures, how its durations spread, its shapes and its callers.
  */
-#include "../common/pair_groups.h"
+#include "../common/grouping/pair_groups.h"
+#include "../common/lookups.h"
 #include "analyses.h"
+#include "perfdeck/base/stats.h"
 #include "sites/site_tally.h"
 
 #define HISTOGRAM_BINS 40
 #define MOST_CALLERS 10
 #define MOST_SHAPES 200
-
-static uint32_t kernel_named(const trace *t, const char *name)
-{
-    for (uint32_t kernel = 0; kernel < t->kernels.count; kernel++) {
-        if (g_str_equal(trace_string(t, t->kernels.at[kernel].name), name))
-            return kernel;
-    }
-    return NONE;
-}
 
 /* Leaves only the kernel's launches in the scope. Its time stays, so shares are of the whole. */
 static void narrow_to(trace_scope *scope, uint32_t kernel)
@@ -117,26 +110,21 @@ static json_t *shapes_of(const trace_scope *scope)
     return table_to_json(rows);
 }
 
-static json_t *string_or_null(const trace *t, string_id id)
-{
-    return json_text(id ? trace_string(t, id) : NULL);
-}
-
 static json_t *caller_to_json(const trace *t, const caller *c)
 {
     const trace_origin *origin = &t->origins.at[c->origin];
     json_t *stack = json_array();
     for (int depth = 0; depth < ORIGIN_DEPTH && origin->stack[depth]; depth++)
-        json_array_insert_new(stack, 0, string_or_null(t, origin->stack[depth]));
-    return json_pack("{so so sI sI so}", "op", string_or_null(t, c->op), "site",
-                     string_or_null(t, trace_displayed_site(t, origin)), "launches",
+        json_array_insert_new(stack, 0, json_text(string_or_null(t, origin->stack[depth])));
+    return json_pack("{so so sI sI so}", "op", json_text(string_or_null(t, c->op)), "site",
+                     json_text(string_or_null(t, trace_displayed_site(t, origin))), "launches",
                      (json_int_t)c->launches, "total_ns", (json_int_t)c->total_ns, "stack", stack);
 }
 
 static int compare_heaviest_first(const void *left, const void *right)
 {
     int64_t a = ((const caller *)left)->total_ns, b = ((const caller *)right)->total_ns;
-    return (a < b) - (a > b);
+    return COMPARE(b, a);
 }
 
 /* With a mapping trace these are its callers, and their time is its own. */
@@ -179,8 +167,8 @@ static json_t *build_kernel_view(const report *r, const params *p, GError **err)
     json_t *view = table_row_to_json(figures, 0);
     json_object_update_new(
         view,
-        json_pack("{so so so so}", "full_name", string_or_null(t, t->kernels.at[kernel].full_name),
-                  "histogram",
+        json_pack("{so so so so}", "full_name",
+                  json_text(string_or_null(t, t->kernels.at[kernel].full_name)), "histogram",
                   histogram_of(scope, json_get_int(view, "min_ns"), json_get_int(view, "max_ns")),
                   "shapes", shapes_of(scope), "callers", callers_of(r, scope, kernel)));
     return view;

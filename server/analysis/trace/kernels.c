@@ -1,9 +1,12 @@
 /* The kernels table: where the GPU's time went. */
+#include "../common/grouping/grouping.h"
+#include "../common/trace_cells.h"
 #include "analyses.h"
 
 #include "perfdeck/analysis/kernel_sites.h"
-#include "perfdeck/base/stats.h"
 #include "perfdeck/model/totals.h"
+
+#define EVERY_ROW ((index_range){0, NONE})
 
 typedef enum grouping {
     BY_NAME,
@@ -17,14 +20,19 @@ static const char *const grouping_names[] = {"name", "short_name", "category", "
 static const char *const grouping_titles[] = {"Full name", "Kernel", "Category", "Operator",
                                               "Source line"};
 
+typedef struct group_members {
+    uint32_t kernel; /* the first */
+    bool several_categories;
+} group_members;
+
 /* The activities of a scope, grouped. */
 typedef struct kernel_groups {
     const trace_scope *scope;
     grouping by;
     site_index *sites;
-    interner *labels;      /* unless by name */
-    uint32_t *of_activity; /* by position in the scope */
-    uint32_t count;
+    interner *labels; /* unless by name */
+    samples *durations;
+    GArray *members; /* group_members, by group */
     interner *site_keys;
     json_t *site_lists; /* by site key */
 } kernel_groups;
@@ -39,7 +47,7 @@ static uint32_t group_of_kernel(kernel_groups *groups, uint32_t kernel, bool has
 {
     const trace *t = groups->scope->trace;
     if (groups->by == BY_NAME)
-        return groups->count++;
+        return groups->members->len;
     if (groups->by == BY_SHORT_NAME)
         return label_group(groups, trace_string(t, t->kernels.at[kernel].short_name));
     if (groups->by == BY_CATEGORY)
@@ -63,6 +71,19 @@ static uint32_t group_of_launch(kernel_groups *groups, uint32_t activity, uint32
     return known[key] - 1;
 }
 
+static void add_member(kernel_groups *groups, uint32_t group, uint32_t activity)
+{
+    const trace *t = groups->scope->trace;
+    samples_add(groups->durations, group, t->activities.dur_ns[activity]);
+    if (group == groups->members->len) {
+        g_array_append_vals(groups->members, &(group_members){t->activities.kernel[activity]}, 1);
+    } else if (groups->by != BY_NAME) {
+        group_members *members = &g_array_index(groups->members, group_members, group);
+        members->several_categories |=
+            activity_kernel(t, activity)->category != t->kernels.at[members->kernel].category;
+    }
+}
+
 static void assign_groups(kernel_groups *groups, bool has_mapping)
 {
     const trace *t = groups->scope->trace;
@@ -74,42 +95,11 @@ static void assign_groups(kernel_groups *groups, bool has_mapping)
         if (!seen[kernel])
             of_kernel[kernel] = group_of_kernel(groups, kernel, has_mapping);
         seen[kernel] = true;
-        groups->of_activity[i] = of_kernel[kernel] != NONE
-                                     ? of_kernel[kernel]
-                                     : group_of_launch(groups, activity, known);
+        uint32_t group = of_kernel[kernel];
+        if (group == NONE)
+            group = group_of_launch(groups, activity, known);
+        add_member(groups, group, activity);
     }
-    groups->count = groups->by == BY_NAME ? groups->count : interner_count(groups->labels);
-}
-
-typedef struct group_figures {
-    duration_stats stats;
-    uint32_t kernel; /* the first */
-    bool several_categories;
-} group_figures;
-
-static group_figures *measure_groups(const kernel_groups *groups)
-{
-    const trace_scope *scope = groups->scope;
-    const trace *t = scope->trace;
-    g_autofree uint32_t *order = indexes_new(scope->count);
-    g_autofree uint32_t *starts =
-        sort_indexes_by_group(order, scope->count, groups->of_activity, groups->count);
-    g_autofree int64_t *durations = g_new(int64_t, scope->count);
-    group_figures *figures = g_new0(group_figures, groups->count);
-    for (uint32_t group = 0; group < groups->count; group++) {
-        group_figures *f = &figures[group];
-        uint32_t size = starts[group + 1] - starts[group];
-        f->kernel = t->activities.kernel[scope->activities[order[starts[group]]]];
-        for (uint32_t i = 0; i < size; i++) {
-            uint32_t activity = scope->activities[order[starts[group] + i]];
-            durations[i] = t->activities.dur_ns[activity];
-            if (groups->by != BY_NAME)
-                f->several_categories |=
-                    activity_kernel(t, activity)->category != t->kernels.at[f->kernel].category;
-        }
-        f->stats = stats_of_durations(durations, size);
-    }
-    return figures;
 }
 
 static json_t *sites_to_json(const kernel_sites *sites)
@@ -156,62 +146,75 @@ static table *new_kernel_table(grouping by)
     return TABLE_NEW("kernels", columns);
 }
 
-static void add_row(table *rows, const kernel_groups *groups, uint32_t group,
-                    const group_figures *f)
+static void add_row(table *rows, const kernel_groups *groups, uint32_t group, duration_stats time,
+                    bool may_show)
 {
     static const char *const match_names[] = {"own", "mapping", "similar name"};
     static const char *const unlabelled[] = {
         [BY_OP] = "(no operator)", [BY_SITE] = "(no source line)"};
     const trace *t = groups->scope->trace;
-    const trace_kernel *kernel = &t->kernels.at[f->kernel];
+    const group_members *members = &g_array_index(groups->members, group_members, group);
+    const trace_kernel *kernel = &t->kernels.at[members->kernel];
     grouping by = groups->by;
-    kernel_sites sites =
-        by == BY_NAME ? site_index_find(groups->sites, f->kernel) : (kernel_sites){0};
+    kernel_sites sites = by == BY_NAME && may_show ? site_index_find(groups->sites, members->kernel)
+                                                   : (kernel_sites){0};
     const char *label = by == BY_NAME ? NULL : interner_get(groups->labels, group).data;
     bool resolved = sites.shown[0].site != NULL;
     TABLE_ADD(rows,
               !label ? cell_borrowed(trace_string(t, kernel->name))
                      : cell_text(*label ? label : unlabelled[by]),
               cell_borrowed(by <= BY_SHORT_NAME ? trace_string(t, kernel->short_name) : NULL),
-              cell_borrowed(f->several_categories ? NULL : trace_string(t, kernel->category)),
-              cell_int(f->stats.count), cell_int(f->stats.total),
-              cell_real(percent_of(f->stats.total, groups->scope->gpu_ns)),
-              cell_rounded(f->stats.mean), cell_rounded(f->stats.median), cell_int(f->stats.min),
-              cell_int(f->stats.max), cell_rounded(f->stats.deviation),
+              cell_borrowed(members->several_categories ? NULL : trace_string(t, kernel->category)),
+              cell_int(time.count), cell_int(time.total),
+              cell_real(percent_of(time.total, groups->scope->gpu_ns)), STATS_CELLS(time),
               by == BY_OP ? cell_text(label) : cell_borrowed(sites.shown[0].op),
               by == BY_SITE ? cell_text(label) : cell_borrowed(sites.shown[0].site),
               cell_int(resolved ? (int64_t)sites.count : UNKNOWN),
               cell_borrowed(resolved ? match_names[sites.match] : NULL),
-              cell_json(shared_sites(groups, &sites)));
+              may_show ? cell_json(shared_sites(groups, &sites)) : cell_null());
 }
 
-static table *group_kernels(const report *r, const trace_scope *scope, grouping by)
+/* Source lines are most of a row's cost. Unless the rows are filtered or sorted afterwards, it is
+ * known already which of them the page will hold. Malformed paging is refused later. */
+static index_range rows_that_may_show(const params *p)
+{
+    int64_t offset = 0, most = 0;
+    if (params_get(p, "q") || params_get(p, "sort") ||
+        !params_int(p, "offset", 0, INT32_MAX, &offset, NULL) ||
+        !params_int(p, "limit", 0, INT32_MAX, &most, NULL) || most == 0)
+        return EVERY_ROW;
+    return (index_range){offset, offset + most};
+}
+
+static table *group_kernels(const report *r, const trace_scope *scope, grouping by,
+                            index_range shown)
 {
     bool has_mapping = report_model(r, &mapping_trace_model_type) != NULL;
     g_autoptr(site_index) sites = by == BY_NAME || has_mapping ? site_index_new(r, scope) : NULL;
     g_autoptr(interner) labels = interner_new();
-    g_autofree uint32_t *of_activity = g_new(uint32_t, scope->count);
+    g_auto(samples) durations = samples_new(scope->count);
+    g_autoptr(GArray) members = g_array_new(false, false, sizeof(group_members));
     g_autoptr(interner) site_keys = interner_new();
     g_autoptr(json_t) site_lists = json_array();
-    kernel_groups groups = {scope, by, sites, labels, of_activity, 0, site_keys, site_lists};
+    kernel_groups groups = {scope, by, sites, labels, &durations, members, site_keys, site_lists};
     assign_groups(&groups, has_mapping);
-    g_autofree group_figures *figures = measure_groups(&groups);
+    g_autofree duration_stats *times = samples_stats(&durations, members->len);
 
-    g_autofree int64_t *lightness = g_new(int64_t, groups.count);
-    g_autofree uint32_t *order = indexes_new(groups.count);
-    for (uint32_t group = 0; group < groups.count; group++)
-        lightness[group] = -figures[group].stats.total;
-    sort_indexes_by_key(order, groups.count, lightness);
+    g_autofree int64_t *totals_ns = g_new(int64_t, members->len);
+    for (uint32_t group = 0; group < members->len; group++)
+        totals_ns[group] = times[group].total;
+    uint32_t count;
+    g_autofree uint32_t *order = greatest_first(totals_ns, members->len, members->len, &count);
     table *rows = new_kernel_table(by);
-    for (uint32_t i = 0; i < groups.count; i++)
-        add_row(rows, &groups, order[i], &figures[order[i]]);
+    for (uint32_t i = 0; i < count; i++)
+        add_row(rows, &groups, order[i], times[order[i]], i >= shown.first && i < shown.end);
     explain_if_empty(rows, scope);
     return rows;
 }
 
 table *kernels_by_name(const report *r, const trace_scope *scope)
 {
-    return group_kernels(r, scope, BY_NAME);
+    return group_kernels(r, scope, BY_NAME, EVERY_ROW);
 }
 
 static table *build_kernels(const report *r, const params *p, GError **err)
@@ -220,7 +223,7 @@ static table *build_kernels(const report *r, const params *p, GError **err)
     if (!params_choice(p, "by", grouping_names, &by, err))
         return NULL;
     g_autoptr(trace_scope) scope = trace_scope_new(report_trace(r), p, err);
-    return scope ? group_kernels(r, scope, by) : NULL;
+    return scope ? group_kernels(r, scope, by, rows_that_may_show(p)) : NULL;
 }
 
 /* A trace without device work has the table too, so that it can say why it is empty. */

@@ -1,5 +1,6 @@
 /* The ops table: host operators, with the device time that each launched. */
-#include "../common/pair_groups.h"
+#include "../common/grouping/grouping.h"
+#include "../common/grouping/pair_groups.h"
 #include "analyses.h"
 
 typedef struct op_total {
@@ -61,22 +62,22 @@ static void add_device_time(op_tally *tally, const trace_scope *scope)
 static GArray *merge_shapes(const GArray *by_shape, const trace *t)
 {
     GArray *merged = g_array_new(FALSE, TRUE, sizeof(op_total));
-    g_auto(pair_groups) names = pair_groups_new(trace_string_count(t));
+    g_auto(numbering) names = numbering_new(trace_string_count(t));
     for (guint i = 0; i < by_shape->len; i++) {
         const op_total *part = &g_array_index(by_shape, op_total, i);
-        uint32_t group = pair_group(&names, part->name, 0);
-        g_array_set_size(merged, MAX(merged->len, group + 1));
-        op_total *sum = &g_array_index(merged, op_total, group);
+        op_total *sum = array_grown_to(merged, number_of(&names, part->name));
+        sum->name = part->name;
+        sum->calls += part->calls;
+        sum->total_ns += part->total_ns;
+        sum->self_ns += part->self_ns;
+        sum->launches += part->launches;
+        sum->gpu_ns += part->gpu_ns;
+        sum->shape_count += part->shape_count;
         int64_t cost_ns = part->gpu_ns ? part->gpu_ns : part->total_ns;
-        *sum = (op_total){part->name,
-                          cost_ns >= sum->heaviest_shape_ns ? part->shapes : sum->shapes,
-                          sum->calls + part->calls,
-                          sum->total_ns + part->total_ns,
-                          sum->self_ns + part->self_ns,
-                          sum->launches + part->launches,
-                          sum->gpu_ns + part->gpu_ns,
-                          sum->shape_count + part->shape_count,
-                          MAX(sum->heaviest_shape_ns, cost_ns)};
+        if (cost_ns >= sum->heaviest_shape_ns) {
+            sum->heaviest_shape_ns = cost_ns;
+            sum->shapes = part->shapes;
+        }
     }
     return merged;
 }

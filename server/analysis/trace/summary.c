@@ -1,4 +1,5 @@
 /* A trace's part of the overview: its totals, its headline, and what the scope bar can offer. */
+#include "../common/lookups.h"
 #include "analyses.h"
 
 #include "perfdeck/analysis/overview.h"
@@ -67,8 +68,7 @@ static json_t *device_to_json(const trace *t, uint32_t device)
         return json_null();
     string_id name = t->devices.at[device].name;
     return json_pack("{si si so}", "rank", device_rank(t, device), "device",
-                     t->devices.at[device].ordinal, "name",
-                     json_text(name ? trace_string(t, name) : NULL));
+                     t->devices.at[device].ordinal, "name", json_text(string_or_null(t, name)));
 }
 
 static json_t *steps_to_json(const trace *t)
@@ -166,8 +166,8 @@ void describe_trace(const report *r, overview *out)
     if (!t)
         return;
     trace_totals totals = add_up(t);
-    json_t *categories = categories_to_json(t, totals.category_ns),
-           *details = details_of(t, &totals);
+    json_t *categories = categories_to_json(t, totals.category_ns);
+    json_t *details = details_of(t, &totals);
     g_free(totals.category_ns);
     overview_add_kind(out, "trace");
     add_headline(t, &totals, categories, out);

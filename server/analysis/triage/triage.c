@@ -12,11 +12,6 @@ static const analysis *const analyses[] = {
 
 const analysis_family triage_analyses = {analyses, describe_findings};
 
-bool has_calls(const report *r)
-{
-    return has_trace(r) && report_trace(r)->spans[SPAN_CALL].count > 0;
-}
-
 bool read_top(const params *p, uint32_t *top, GError **err)
 {
     int64_t wanted = *top;
@@ -32,26 +27,4 @@ void note_top(table *rows, uint32_t kept, uint32_t found, const char *which)
     if (kept < found)
         table_set_note(rows, "The %s %s of %s (`top=0` gives all).", format_count(kept).text, which,
                        format_count(found).text);
-}
-
-cell cell_of_rank(const trace *t, uint32_t process)
-{
-    return cell_int(t->processes.at[process].rank);
-}
-
-cell cell_of_step(const trace *t, uint32_t step)
-{
-    return step == NONE ? cell_null() : cell_int(t->steps.at[step].number);
-}
-
-string_id operator_at(const trace *t, uint32_t thread, int64_t time_ns)
-{
-    uint32_t op = trace_enclosing(t, SPAN_OPERATOR, thread, time_ns, time_ns);
-    return op == NONE ? 0 : t->spans[SPAN_OPERATOR].name[op];
-}
-
-string_id site_at(const trace *t, uint32_t thread, int64_t time_ns)
-{
-    trace_origin origin = trace_origin_at(t, thread, time_ns);
-    return trace_displayed_site(t, &origin);
 }

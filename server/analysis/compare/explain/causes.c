@@ -4,6 +4,7 @@
 
 #include "launch_shapes.h"
 #include "perfdeck/analysis/kernel_sites.h"
+#include "perfdeck/base/stats.h"
 
 #include <math.h>
 
@@ -265,7 +266,7 @@ static int pools_by_falling_size(const void *a, const void *b)
 {
     double left = fabs(((const pool *)a)->delta_ns);
     double right = fabs(((const pool *)b)->delta_ns);
-    return (left < right) - (left > right);
+    return COMPARE(right, left);
 }
 
 static GArray *pool_changes(const step_changes *c, size_t first)

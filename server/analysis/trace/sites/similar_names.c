@@ -1,4 +1,7 @@
+/* Looks a name up exactly, then as part of another, then by a long common beginning. */
 #include "similar_names.h"
+
+#include "../../common/names/reduced_text.h"
 
 /* Long names that agree this far are variants of one template. */
 #define SHORTEST_LONG_NAME 96
@@ -22,13 +25,9 @@ struct name_finder {
 
 static spellings spellings_of(const char *name)
 {
-    spellings s = {g_ascii_strdown(name, -1), g_malloc0(strlen(name) + 1)};
-    char *next = s.plain;
-    for (const char *at = s.lower; *at; at++) {
-        if (g_ascii_isalnum(*at))
-            *next++ = *at;
-    }
-    return s;
+    GString *plain = g_string_new(NULL);
+    append_reduced(plain, text_of(name));
+    return (spellings){g_ascii_strdown(name, -1), g_string_free(plain, false)};
 }
 
 static void clear_spellings(void *slot)
@@ -63,10 +62,12 @@ typedef size_t (*likeness)(const spellings *a, const spellings *b);
 static size_t containment(const spellings *a, const spellings *b)
 {
     bool a_is_shorter = strlen(a->lower) < strlen(b->lower);
-    const char *shorter = a_is_shorter ? a->lower : b->lower,
-               *longer = a_is_shorter ? b->lower : a->lower;
+    const char *shorter = a_is_shorter ? a->lower : b->lower;
+    const char *longer = a_is_shorter ? b->lower : a->lower;
     const char *found = strstr(longer, shorter);
-    return !found ? 0 : found == longer ? strlen(shorter) : strlen(shorter) / 2;
+    if (!found)
+        return 0;
+    return found == longer ? strlen(shorter) : strlen(shorter) / 2;
 }
 
 static size_t common_prefix(const spellings *a, const spellings *b)

@@ -1,7 +1,10 @@
+/* Adds launches up by caller, and ranks each kernel's source lines. */
 #include "site_tally.h"
 
-#include "../../common/pair_groups.h"
+#include "../../common/grouping/pair_groups.h"
+#include "../../common/lookups.h"
 
+#include "perfdeck/base/stats.h"
 #include "perfdeck/base/units.h"
 #include "perfdeck/model/source_location.h"
 
@@ -21,9 +24,10 @@ site_tally *site_tally_new(const trace_scope *scope)
         uint32_t group = pair_group(&groups, kernel, key_of_two(seen.origin, seen.op));
         if (group == tally->callers->len) {
             g_array_append_val(tally->callers, seen);
-            bool is_first = tally->first_caller[kernel] == NONE;
-            *(is_first ? &tally->first_caller[kernel]
-                       : &g_array_index(tally->callers, caller, last_caller[kernel]).next) = group;
+            if (tally->first_caller[kernel] == NONE)
+                tally->first_caller[kernel] = group;
+            else
+                g_array_index(tally->callers, caller, last_caller[kernel]).next = group;
             last_caller[kernel] = group;
         }
         g_array_index(tally->callers, caller, group).launches++;
@@ -100,8 +104,8 @@ static int compare_best_first(const void *left_slot, const void *right_slot)
     if (left->score != right->score)
         return right->score - left->score;
     if (left->total_ns != right->total_ns)
-        return left->total_ns < right->total_ns ? 1 : -1;
-    return (left->launches < right->launches) - (left->launches > right->launches);
+        return COMPARE(right->total_ns, left->total_ns);
+    return COMPARE(right->launches, left->launches);
 }
 
 static string_id shown_site(const site_tally *tally, uint32_t origin)
@@ -114,8 +118,7 @@ static string_id shown_site(const site_tally *tally, uint32_t origin)
 
 static kernel_site site_of(const trace *t, string_id site, string_id op, double share)
 {
-    return (kernel_site){site ? trace_string(t, site) : NULL, op ? trace_string(t, op) : NULL,
-                         share};
+    return (kernel_site){string_or_null(t, site), string_or_null(t, op), share};
 }
 
 static kernel_sites rank_sites(const site_tally *tally, GArray *totals)

@@ -1,10 +1,12 @@
 /* Keywords are searched once a name. Each pattern then scans the streams as small numbers. */
 #include "fusion_match.h"
 
-#include "../../common/grouping.h"
+#include "../../common/grouping/grouping.h"
+#include "../../common/names/reduced_text.h"
 #include "../kernel_class.h"
 #include "perfdeck/analysis/host_work.h"
 #include "perfdeck/base/brief_name.h"
+#include "perfdeck/base/stats.h"
 #include "perfdeck/base/units.h"
 
 #define NOT_SEARCHED 0 /* the slot of every name beyond the limit, and of a break in a stream */
@@ -28,7 +30,7 @@ static searched_name describe_name(const stage_view *view, uint32_t k)
 {
     const trace *t = view->scope->trace;
     GString *out = g_string_new("");
-    append_reduced(out, text_of(trace_string(t, t->kernels.at[k].name)));
+    append_reduced(out, trace_text(t, t->kernels.at[k].name));
     kernel_sites sites = site_index_find(view->sites, k);
     for (uint32_t i = 0; i < SHOWN_SITES; i++) {
         const kernel_site *shown = &sites.shown[i];
@@ -139,7 +141,7 @@ static int by_falling_time(const void *a, const void *b)
 {
     int64_t a_ns = ((const related_kernel *)a)->related_ns;
     int64_t b_ns = ((const related_kernel *)b)->related_ns;
-    return (a_ns < b_ns) - (a_ns > b_ns);
+    return COMPARE(b_ns, a_ns);
 }
 
 static void add_up(const matcher *m, fusion_match *match)

@@ -1,6 +1,8 @@
 /* Reads the `fusion` rules. */
 #include "fusion_patterns.h"
 
+#include "../../common/names/reduced_text.h"
+
 enum cell_position {
     AT_ID,
     AT_NAME,
@@ -26,17 +28,6 @@ static const char *const heavy_keywords[] = {"gemm", "scaledmm", "attention", "m
 
 /* Every cuBLAS kernel on recent GPUs has this prefix, whatever its precision. */
 #define MEANINGLESS_KEYWORD "nvjet"
-
-void append_reduced(GString *out, text string)
-{
-    size_t size = out->len;
-    g_string_set_size(out, size + string.size);
-    for (size_t i = 0; i < string.size; i++) {
-        if (g_ascii_isalnum(string.data[i]))
-            out->str[size++] = (char)(string.data[i] | ' '); /* lower case; digits have this bit */
-    }
-    g_string_truncate(out, size);
-}
 
 static GStrv read_keywords(text list)
 {

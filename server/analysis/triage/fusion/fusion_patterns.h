@@ -25,6 +25,3 @@ typedef struct fusion_pattern {
 GArray *fusion_patterns_for(const report *r);
 
 bool fusion_replaces(const fusion_pattern *pattern, const fusion_pattern *other);
-
-/* Appends only the letters, in lower case, and digits of `string`. */
-void append_reduced(GString *out, text string);

@@ -1,5 +1,5 @@
 /* The `gaps` table: the longest times at which a GPU ran nothing, and what the host was doing. */
-#include "../../common/grouping.h"
+#include "../../common/grouping/grouping.h"
 #include "../triage.h"
 #include "host_groups.h"
 
@@ -63,7 +63,7 @@ static table *list_gaps(const trace *t, const samples *gaps, uint32_t top)
     for (uint32_t i = 0; i < kept; i++) {
         gap g = gap_at(t, gaps, order[i]);
         host_work work = host_work_before(&reader, g.next, g.from_ns, g.to_ns);
-        uint32_t device = t->streams.at[t->activities.stream[g.next]].device;
+        uint32_t device = activity_device(t, g.next);
         TABLE_ADD(out, cell_int(g.to_ns - g.from_ns), cell_int(g.from_ns),
                   cell_borrowed(host_work_name(t, &work)),
                   cell_borrowed(idle_cause_names[work.cause]),

@@ -1,20 +1,21 @@
 /* Groups gaps by the host's work. */
 #include "host_groups.h"
 
-#include "../../common/grouping.h"
-#include "perfdeck/analysis/range_family.h"
+#include "../../common/grouping/grouping.h"
+#include "../../common/names/range_labels.h"
+#include "perfdeck/base/stats.h"
 
 struct host_groups {
     const trace *trace;
-    interner *keys, *families;
-    GString *family;
+    interner *keys;
+    range_labels families;
     GArray *groups;
 };
 
 host_groups *host_groups_new(const trace *t)
 {
     host_groups *groups = g_new(host_groups, 1);
-    *groups = (host_groups){t, interner_new(), interner_new(), g_string_new(""),
+    *groups = (host_groups){t, interner_new(), range_labels_new(t, true),
                             g_array_new(false, true, sizeof(host_group))};
     return groups;
 }
@@ -22,24 +23,16 @@ host_groups *host_groups_new(const trace *t)
 void host_groups_free(host_groups *groups)
 {
     interner_free(groups->keys);
-    interner_free(groups->families);
-    g_string_free(groups->family, true);
+    range_labels_clear(&groups->families);
     g_array_unref(groups->groups);
     g_free(groups);
-}
-
-static uint32_t family_of(host_groups *groups, string_id range)
-{
-    g_string_truncate(groups->family, 0);
-    range_family_name(text_of(trace_string(groups->trace, range)), groups->family);
-    return interner_add(groups->families, text_of(groups->family->str));
 }
 
 void host_groups_add(host_groups *groups, const host_work *work, const gap *g, int64_t idle_ns)
 {
     uint32_t key[] = {
         work->cause,
-        work->cause == IDLE_RANGE ? family_of(groups, work->name) : work->name,
+        work->cause == IDLE_RANGE ? range_label_number(&groups->families, work->name) : work->name,
         work->frame == NONE ? 0 : groups->trace->spans[SPAN_FRAME].name[work->frame],
     };
     host_group *group = array_grown_to(groups->groups, interner_add(groups->keys, BYTES_OF(key)));
@@ -55,7 +48,7 @@ static int by_falling_time(const void *a, const void *b)
 {
     int64_t a_ns = ((const host_group *)a)->total_ns;
     int64_t b_ns = ((const host_group *)b)->total_ns;
-    return (a_ns < b_ns) - (a_ns > b_ns);
+    return COMPARE(b_ns, a_ns);
 }
 
 const host_group *host_groups_ranked(host_groups *groups, uint32_t *count)

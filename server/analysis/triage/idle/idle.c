@@ -104,7 +104,7 @@ static table *build_idle(const report *r, const params *p, GError **err)
         if (by_row[row].activities > 0)
             add_row(out, t, rows.stream_of[row], &by_row[row]);
     }
-    if (!has_calls(r))
+    if (!has_host_calls(r))
         table_set_note(out, "No launch calls were recorded, so no wait can be put on the host.");
     return out;
 }

@@ -1,5 +1,5 @@
 /* The `calls` table: host time in the runtime and the driver, by call name. */
-#include "../../common/grouping.h"
+#include "../../common/grouping/grouping.h"
 #include "../triage.h"
 
 static const column columns[] = {
@@ -40,6 +40,6 @@ const analysis calls_table = {
     .name = "calls",
     .summary = "A runtime or driver call's name, with its time on the host",
     .scoped = true,
-    .available = has_calls,
+    .available = has_host_calls,
     .table = build_calls,
 };

@@ -1,5 +1,5 @@
 /* The `launches` table: what queuing work cost the host, and how long the work then waited. */
-#include "../../common/grouping.h"
+#include "../../common/grouping/grouping.h"
 #include "../triage.h"
 #include "launch_sums.h"
 #include "queue_length.h"
@@ -109,12 +109,11 @@ static void add_call_row(table *out, const launch_facts *facts, uint32_t call)
     const trace *t = facts->trace;
     const span_columns *calls = &t->spans[SPAN_CALL];
     const launch_sum *sum = &facts->sums[call];
-    const trace_origin *origin = &t->origins.at[t->activities.origin[sum->first_activity]];
     TABLE_ADD(out, cell_of_string(t, calls->name[call]), cell_int(calls->start_ns[call]),
               cell_int(calls->dur_ns[call]), cell_int(sum->gpu_ns), cell_int(delay_of(facts, call)),
               cell_int(facts->queue_lengths[call]), cell_int(sum->activities),
               cell_of_string(t, activity_kernel(t, sum->first_activity)->short_name),
-              cell_of_string(t, trace_displayed_site(t, origin)),
+              cell_of_string(t, activity_site(t, sum->first_activity)),
               cell_of_rank(t, t->threads.at[calls->thread[call]].process));
 }
 

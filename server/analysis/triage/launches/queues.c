@@ -58,7 +58,7 @@ static table *build_queues(const report *r, const params *p, GError **err)
                       cell_real(percent_of(sum->empty_ns, sum->watched_ns)),
                       cell_int(sum->full_ns));
     }
-    if (!has_calls(r))
+    if (!has_host_calls(r))
         table_set_note(out, "No launch calls were recorded, so no queue can be seen.");
     return out;
 }

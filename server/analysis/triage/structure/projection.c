@@ -2,8 +2,8 @@
  * a long range from costing as much as its calls. */
 #include "projection.h"
 
+#include "../../common/lookups.h"
 #include "../launches/launch_sums.h"
-#include "perfdeck/base/stats.h"
 
 #define BLOCK_CALLS 256
 
@@ -11,6 +11,7 @@ struct projector {
     const trace *trace;
     launch_sum *by_call;
     projection *by_block;
+    uint32_t call_cursor;
 };
 
 static void merge(projection *into, projection part)
@@ -49,33 +50,17 @@ void projector_free(projector *p)
     g_free(p);
 }
 
-projection project_range(const projector *p, uint32_t range)
+projection project_range(projector *p, uint32_t range)
 {
     const span_columns *ranges = &p->trace->spans[SPAN_RANGE];
     projection sum = {0};
     if (ranges->flags[range] & RANGE_OTHER_THREAD)
         return sum;
-    index_range calls = calls_within(p->trace, ranges, range);
+    index_range calls = calls_within(p->trace, ranges, range, &p->call_cursor);
     for (uint32_t call = calls.first; call < calls.end;) {
         bool whole_block = call % BLOCK_CALLS == 0 && calls.end - call >= BLOCK_CALLS;
         merge(&sum, whole_block ? p->by_block[call / BLOCK_CALLS] : of_call(p, call));
         call += whole_block ? BLOCK_CALLS : 1;
     }
     return sum;
-}
-
-index_range calls_within(const trace *t, const span_columns *spans, uint32_t span)
-{
-    const span_columns *calls = &t->spans[SPAN_CALL];
-    index_range own = t->threads.at[spans->thread[span]].spans[SPAN_CALL];
-    if (own.first == own.end)
-        return own;
-    const int64_t *starts = calls->start_ns + own.first;
-    size_t count = own.end - own.first;
-    int64_t end_ns = span_end_ns(spans, span);
-    index_range within = {own.first + lower_bound(starts, count, spans->start_ns[span]),
-                          own.first + lower_bound(starts, count, end_ns + 1)};
-    while (within.end > within.first && span_end_ns(calls, within.end - 1) > end_ns)
-        within.end--;
-    return within;
 }

@@ -16,7 +16,4 @@ void projector_free(projector *p);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(projector, projector_free)
 
 /* Of the scope's activities whose calls the range encloses on its own thread. */
-projection project_range(const projector *p, uint32_t range);
-
-/* The calls that a span of any kind encloses on its thread. */
-index_range calls_within(const trace *t, const span_columns *spans, uint32_t span);
+projection project_range(projector *p, uint32_t range);

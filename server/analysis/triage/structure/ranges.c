@@ -1,14 +1,9 @@
 /* The `ranges` table: annotations and NVTX ranges, on the host and projected onto the GPU. */
-#include "../../common/grouping.h"
+#include "../../common/grouping/grouping.h"
+#include "../../common/grouping/pair_groups.h"
+#include "../../common/names/range_labels.h"
 #include "../triage.h"
-#include "perfdeck/analysis/range_family.h"
 #include "projection.h"
-
-enum {
-    BY_TEXT,
-    BY_FAMILY
-};
-static const char *const groupings[] = {"text", "family", NULL};
 
 static const column columns[] = {
     {"name", "Range", COLUMN_TEXT},
@@ -37,9 +32,8 @@ typedef struct range_group {
 
 typedef struct range_sums {
     const trace *trace;
-    bool by_family;
-    interner *keys;
-    GString *name;
+    range_labels labels;
+    pair_groups keys; /* a label, with a domain and style */
     GArray *groups;
     samples host, projected;
     uint32_t *group_of; /* by range: its group + 1 if it has a projection, else 0 */
@@ -47,31 +41,11 @@ typedef struct range_sums {
     int64_t total_ns;
 } range_sums;
 
-static bool has_ranges(const report *r)
-{
-    return has_trace(r) && report_trace(r)->spans[SPAN_RANGE].count > 0;
-}
-
-/* Leaves the name of the range's row in sums->name. */
-static void name_row(range_sums *sums, uint32_t range)
-{
-    const trace *t = sums->trace;
-    const char *name = trace_string(t, t->spans[SPAN_RANGE].name[range]);
-    g_string_assign(sums->name, sums->by_family ? "" : name);
-    if (sums->by_family)
-        range_family_name(text_of(name), sums->name);
-}
-
 static uint32_t group_for(range_sums *sums, uint32_t range)
 {
     const span_columns *ranges = &sums->trace->spans[SPAN_RANGE];
-    uint32_t key[] = {ranges->detail[range], ranges->flags[range] & RANGE_START_END,
-                      sums->by_family ? 0 : ranges->name[range]};
-    if (!sums->by_family)
-        return interner_add(sums->keys, BYTES_OF(key));
-    name_row(sums, range);
-    g_string_append_len(sums->name, (const char *)key, sizeof key);
-    return interner_add(sums->keys, (text){sums->name->str, sums->name->len});
+    return pair_group(&sums->keys, range_label_number(&sums->labels, ranges->name[range]),
+                      key_of_two(ranges->detail[range], ranges->flags[range] & RANGE_START_END));
 }
 
 static uint32_t enclosing_range(const trace *t, uint32_t range)
@@ -124,8 +98,9 @@ static table *tabulate(range_sums *sums)
     for (uint32_t g = 0; g < sums->groups->len; g++) {
         const range_group *group = &g_array_index(sums->groups, range_group, g);
         bool start_end = ranges->flags[group->range] & RANGE_START_END;
-        name_row(sums, group->range);
-        TABLE_ADD(out, cell_text(sums->name->str), cell_of_string(t, ranges->detail[group->range]),
+        uint32_t label = range_label_number(&sums->labels, ranges->name[group->range]);
+        TABLE_ADD(out, cell_text(range_label_text(&sums->labels, label)),
+                  cell_of_string(t, ranges->detail[group->range]),
                   cell_borrowed(start_end ? "StartEnd" : "PushPop"), cell_int(host[g].count),
                   cell_int(host[g].total), cell_real(percent_of(host[g].total, sums->total_ns)),
                   STATS_CELLS(host[g]), cell_int(group->gpu_ns), cell_int(group->activities),
@@ -140,8 +115,8 @@ static table *tabulate(range_sums *sums)
 
 static void range_sums_clear(range_sums *sums)
 {
-    interner_free(sums->keys);
-    g_string_free(sums->name, true);
+    range_labels_clear(&sums->labels);
+    pair_groups_clear(&sums->keys);
     g_array_unref(sums->groups);
     samples_clear(&sums->host);
     samples_clear(&sums->projected);
@@ -153,16 +128,15 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(range_sums, range_sums_clear)
 static table *build_ranges(const report *r, const params *p, GError **err)
 {
     const trace *t = report_trace(r);
-    int by = BY_TEXT;
+    int by_family = false;
     g_autoptr(trace_scope) scope = trace_scope_new(t, p, err);
-    if (!scope || !params_choice(p, "by", groupings, &by, err))
+    if (!scope || !params_choice(p, "by", range_groupings, &by_family, err))
         return NULL;
     uint32_t count = t->spans[SPAN_RANGE].count;
     g_auto(range_sums) sums = {
         .trace = t,
-        .by_family = by == BY_FAMILY,
-        .keys = interner_new(),
-        .name = g_string_new(""),
+        .labels = range_labels_new(t, by_family),
+        .keys = pair_groups_new(trace_string_count(t)),
         .groups = g_array_new(false, true, sizeof(range_group)),
         .host = samples_new(count),
         .projected = samples_new(count),
@@ -180,6 +154,6 @@ const analysis ranges_table = {
         (const parameter[]){
             {"by", "text|family", "A family is the texts that differ only in their numbers"}, {0}},
     .scoped = true,
-    .available = has_ranges,
+    .available = has_host_ranges,
     .table = build_ranges,
 };

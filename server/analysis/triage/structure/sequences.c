@@ -1,7 +1,7 @@
 /* The `sequences` table: runs of kernels that an operator launches again and again. */
-#include "../../common/grouping.h"
+#include "../../common/grouping/grouping.h"
+#include "../../common/names/name_cache.h"
 #include "../triage.h"
-#include "projection.h"
 
 #define DEFAULT_MIN_LENGTH 3
 #define DEFAULT_TOP 100
@@ -28,6 +28,7 @@ typedef struct sequence_finder {
     const trace_scope *scope;
     const span_columns *spans;
     int64_t min_length;
+    uint32_t call_cursor;
     uint32_t *by_call, *call_starts; /* the scope's activities, grouped by call */
     GArray *key;                     /* the span's name, then its kernels */
     interner *keys;                  /* numbers the sequences */
@@ -37,28 +38,20 @@ typedef struct sequence_finder {
 static bool has_sequences(const report *r)
 {
     const trace *t = report_trace(r);
-    return has_activities(r) && has_calls(r) &&
+    return has_activities(r) && has_host_calls(r) &&
            (t->spans[SPAN_OPERATOR].count > 0 || t->spans[SPAN_RANGE].count > 0);
 }
 
 /* The spans whose names hold `part`, at the shallowest depth at which any does. */
 static GArray *matching_spans(const trace *t, const span_columns *spans, const char *part)
 {
-    enum {
-        UNSEEN,
-        MATCHES,
-        DIFFERS
-    };
-    g_autofree uint8_t *verdicts = g_new0(uint8_t, trace_string_count(t));
+    g_auto(name_cache) matches = name_cache_new(t, name_contains, part);
     g_autofree uint32_t *depths = g_new(uint32_t, spans->count);
     GArray *found = g_array_new(false, false, sizeof(uint32_t));
     uint32_t shallowest = UINT32_MAX;
     for (uint32_t span = 0; span < spans->count; span++) {
-        string_id name = spans->name[span];
         depths[span] = spans->parent[span] == NONE ? 0 : depths[spans->parent[span]] + 1;
-        if (verdicts[name] == UNSEEN)
-            verdicts[name] = strstr(trace_string(t, name), part) ? MATCHES : DIFFERS;
-        if (verdicts[name] == DIFFERS || depths[span] > shallowest)
+        if (depths[span] > shallowest || !name_cache_answer(&matches, spans->name[span]))
             continue;
         if (depths[span] < shallowest)
             g_array_set_size(found, 0);
@@ -85,7 +78,7 @@ static void group_by_call(sequence_finder *finder)
 static void add_occurrence(sequence_finder *finder, uint32_t span)
 {
     const trace *t = finder->scope->trace;
-    index_range calls = calls_within(t, finder->spans, span);
+    index_range calls = calls_within(t, finder->spans, span, &finder->call_cursor);
     uint32_t length = finder->call_starts[calls.end] - finder->call_starts[calls.first];
     if (length < finder->min_length)
         return;
@@ -130,10 +123,9 @@ static void add_row(table *out, const sequence_finder *finder, uint32_t number)
         g_string_append(full, "|…");
         g_string_append(brief, " → …");
     }
-    const trace_origin *origin = &t->origins.at[t->activities.origin[s->activity]];
     TABLE_ADD(out, cell_of_string(t, op), cell_int(s->count), cell_int(length), cell_int(s->gpu_ns),
               cell_int(s->host_ns), cell_text(brief->str),
-              cell_of_string(t, trace_displayed_site(t, origin)), cell_text(full->str),
+              cell_of_string(t, activity_site(t, s->activity)), cell_text(full->str),
               cell_int(finder->spans->start_ns[s->span]));
 }
 

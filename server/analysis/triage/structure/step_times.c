@@ -1,7 +1,7 @@
 /* Measures steps on both clocks, and finds the slow ones by median and median deviation. */
 #include "step_times.h"
 
-#include "../../common/grouping.h"
+#include "../../common/grouping/grouping.h"
 #include "../../common/interval_set.h"
 
 #define MIN_COMPARABLE_STEPS 4

@@ -1,5 +1,5 @@
 /* The `blocking` table: the longest calls that made the host wait for the GPU. */
-#include "../../common/grouping.h"
+#include "../../common/grouping/grouping.h"
 #include "../triage.h"
 #include "blocking_calls.h"
 
@@ -78,6 +78,6 @@ const analysis blocking_table = {
                                       {"top", "N", "Keep the longest N (default 50; 0 for all)"},
                                       {0}},
     .scoped = true,
-    .available = has_calls,
+    .available = has_host_calls,
     .table = build_blocking,
 };

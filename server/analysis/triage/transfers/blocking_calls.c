@@ -1,13 +1,15 @@
 /* Tells blocking calls by their names, and by the copies and fills that they queue. */
 #include "blocking_calls.h"
 
+#include "../../common/names/name_cache.h"
+#include "perfdeck/base/stats.h"
 #include "perfdeck/base/units.h"
 
 const char *const blocking_rule_names[] = {"synchronize",      "event_synchronize", "pageable_copy",
                                            "synchronous_copy", "synchronous_fill",  NULL};
 
 typedef enum call_kind {
-    CALL_UNSEEN,
+
     CALL_OTHER,
     CALL_SYNCHRONIZE,
     CALL_EVENT_SYNCHRONIZE,
@@ -16,7 +18,7 @@ typedef enum call_kind {
     CALL_FILL,
 } call_kind;
 
-static call_kind kind_of_name(const char *name)
+static int kind_of_name(const char *name, G_GNUC_UNUSED const void *context)
 {
     bool async = strstr(name, "Async");
     if (strstr(name, "Synchronize"))
@@ -26,13 +28,9 @@ static call_kind kind_of_name(const char *name)
     return strstr(name, "Memset") && !async ? CALL_FILL : CALL_OTHER;
 }
 
-/* `kinds` caches the answer by name. */
-static call_kind kind_of_call(const trace *t, uint8_t *kinds, uint32_t call)
+static call_kind kind_of_call(name_cache *kinds, uint32_t call)
 {
-    string_id name = t->spans[SPAN_CALL].name[call];
-    if (kinds[name] == CALL_UNSEEN)
-        kinds[name] = kind_of_name(trace_string(t, name));
-    return kinds[name];
+    return name_cache_answer(kinds, kinds->trace->spans[SPAN_CALL].name[call]);
 }
 
 bool is_pageable_copy(const trace *t, const trace_kernel *kernel)
@@ -56,13 +54,13 @@ static blocking_rule rule_of_transfer(const trace *t, call_kind kind, uint32_t a
     return staged ? BLOCKS_NOTHING : BLOCKS_SYNCHRONOUS_COPY;
 }
 
-static void add_transfers(const trace *t, uint8_t *kinds, GArray *found)
+static void add_transfers(const trace *t, name_cache *kinds, GArray *found)
 {
     for (uint32_t a = 0; a < t->activities.count; a++) {
         uint32_t call = t->activities.call[a];
         if (activity_kernel(t, a)->work != WORK_MEMORY || call == NONE)
             continue;
-        blocking_call blocking = {call, a, rule_of_transfer(t, kind_of_call(t, kinds, call), a)};
+        blocking_call blocking = {call, a, rule_of_transfer(t, kind_of_call(kinds, call), a)};
         if (blocking.rule != BLOCKS_NOTHING)
             g_array_append_val(found, blocking);
     }
@@ -72,15 +70,15 @@ static int by_call(const void *a, const void *b)
 {
     uint32_t a_call = ((const blocking_call *)a)->call;
     uint32_t b_call = ((const blocking_call *)b)->call;
-    return (a_call > b_call) - (a_call < b_call);
+    return COMPARE(a_call, b_call);
 }
 
 GArray *blocking_calls_find(const trace *t)
 {
-    g_autofree uint8_t *kinds = g_new0(uint8_t, trace_string_count(t));
+    g_auto(name_cache) kinds = name_cache_new(t, kind_of_name, NULL);
     GArray *found = g_array_new(false, false, sizeof(blocking_call));
     for (uint32_t call = 0; call < t->spans[SPAN_CALL].count; call++) {
-        call_kind kind = kind_of_call(t, kinds, call);
+        call_kind kind = kind_of_call(&kinds, call);
         blocking_call blocking = {call, NONE, BLOCKS_SYNCHRONIZE};
         if (kind == CALL_EVENT_SYNCHRONIZE)
             blocking.rule = BLOCKS_EVENT_SYNCHRONIZE;
@@ -89,7 +87,7 @@ GArray *blocking_calls_find(const trace *t)
         g_array_append_val(found, blocking);
     }
     guint waits = found->len;
-    add_transfers(t, kinds, found);
+    add_transfers(t, &kinds, found);
     if (found->len > waits)
         g_array_sort(found, by_call);
     return found;

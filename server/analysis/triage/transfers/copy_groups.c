@@ -8,7 +8,7 @@ uint32_t *copy_groups_new(const trace *t, bool by_direction, interner *labels)
         groups[k] = NONE;
         if (t->kernels.at[k].work != WORK_MEMORY)
             continue;
-        text label = text_of(trace_string(t, t->kernels.at[k].name));
+        text label = trace_text(t, t->kernels.at[k].name);
         const char *kinds = by_direction ? text_find(label, " (") : NULL;
         groups[k] = interner_add(labels, kinds ? text_between(label.data, kinds) : label);
     }

@@ -28,15 +28,19 @@ static inline uint32_t number_of(numbering *n, uint32_t key)
 typedef struct samples {
     uint32_t *groups;
     int64_t *values;
-    size_t count;
+    size_t count, capacity;
 } samples;
 
+/* It grows when more than `capacity` are added. */
 samples samples_new(size_t capacity);
+void samples_grow(samples *s);
 void samples_clear(samples *s);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(samples, samples_clear)
 
 static inline void samples_add(samples *s, uint32_t group, int64_t value)
 {
+    if (s->count == s->capacity)
+        samples_grow(s);
     s->groups[s->count] = group;
     s->values[s->count++] = value;
 }
@@ -47,6 +51,10 @@ duration_stats *samples_stats(const samples *s, uint32_t group_count);
 /* The positions of the greatest `top` sizes, greatest first and ties in order, to g_free().
  * Negative sizes are left out. */
 uint32_t *greatest_first(const int64_t *sizes, uint32_t count, uint32_t top, uint32_t *kept);
+
+/* For `count` items that each begin with a uint32_t and rise by it: the position of the first that
+ * is at least `wanted`, or `count`. */
+size_t first_index_from(const void *items, size_t count, size_t item_size, uint32_t wanted);
 
 /* The element of a zero-filling array at `index`, which grows to hold it. */
 void *array_grown_to(GArray *array, uint32_t index);

@@ -16,7 +16,14 @@ void numbering_clear(numbering *n)
 
 samples samples_new(size_t capacity)
 {
-    return (samples){.groups = g_new(uint32_t, capacity), .values = g_new(int64_t, capacity)};
+    return (samples){g_new(uint32_t, capacity), g_new(int64_t, capacity), 0, capacity};
+}
+
+void samples_grow(samples *s)
+{
+    s->capacity = 2 * s->capacity + 1;
+    s->groups = g_renew(uint32_t, s->groups, s->capacity);
+    s->values = g_renew(int64_t, s->values, s->capacity);
 }
 
 void samples_clear(samples *s)
@@ -73,6 +80,20 @@ uint32_t *greatest_first(const int64_t *sizes, uint32_t count, uint32_t top, uin
     for (uint32_t i = 0; i < *kept; i++)
         order[i] = positions[order[i]];
     return order;
+}
+
+size_t first_index_from(const void *items, size_t count, size_t item_size, uint32_t wanted)
+{
+    size_t low = 0;
+    for (size_t high = count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        const uint32_t *index = (const void *)((const char *)items + middle * item_size);
+        if (*index < wanted)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
 }
 
 void *array_grown_to(GArray *array, uint32_t index)
