@@ -4,11 +4,10 @@
 #include "perfdeck/base/units.h"
 #include "perfdeck/model/framework.h"
 
-#include <sys/mman.h>
-
 #define FIRST_CAPACITY 256
-#define PAGE_BYTES 4096
-#define HUGE_PAGES_FROM_BYTES (4 << 20)
+
+/* A petabyte. Larger sizes are damage, and their sums would overflow. */
+#define LARGEST_SIZE_BYTES (INT64_C(1) << 50)
 
 static void free_process(void *data)
 {
@@ -167,18 +166,7 @@ void trace_name_device(trace_builder *b, uint32_t process, int32_t device, text 
     g_array_index(b->devices, device_state, index).name = trace_intern(b, name);
 }
 
-/* Faulting columns in 4 kB at a time would cost a tenth of the whole import. The advice covers the
- * allocator's whole mapping, so that growing it stays one mremap(). */
-void *column_resize(void *column, size_t count, size_t element_bytes)
-{
-    char *resized = g_realloc_n(column, count, element_bytes);
-    size_t lead = (uintptr_t)resized % PAGE_BYTES;
-    if (count * element_bytes >= HUGE_PAGES_FROM_BYTES)
-        madvise(resized - lead, lead + count * element_bytes, MADV_HUGEPAGE);
-    return resized;
-}
-
-#define RESIZE(column, count) ((column) = column_resize(column, count, sizeof *(column)))
+#define RESIZE(column, count) ((column) = g_realloc_n(column, count, sizeof *(column)))
 
 static uint32_t next_capacity(join_ids *ids)
 {
@@ -265,6 +253,11 @@ static G_GNUC_NO_INLINE void grow_activities(activity_columns *activities, join_
         RESIZE(ids->external_id, capacity);
 }
 
+static int64_t plausible_size(int64_t bytes)
+{
+    return bytes >= -LARGEST_SIZE_BYTES && bytes <= LARGEST_SIZE_BYTES ? bytes : UNKNOWN;
+}
+
 void trace_add_activity(trace_builder *b, const activity_record *activity)
 {
     activity_columns *activities = &b->trace->activities;
@@ -275,7 +268,9 @@ void trace_add_activity(trace_builder *b, const activity_record *activity)
     activities->dur_ns[row] = activity->dur_ns;
     activities->kernel[row] = builder_kernel_for(b, activity->name, activity->kind);
     activities->stream[row] = activity->stream;
-    activities->launch[row] = interner_add(b->launches, BYTES_OF(activity->launch));
+    trace_launch launch = activity->launch;
+    launch.bytes = plausible_size(launch.bytes);
+    activities->launch[row] = interner_add(b->launches, BYTES_OF(launch));
     b->activity_ids.correlation[row] = activity->correlation;
     set_external_id(&b->activity_ids, row, activity->external_id);
     widen(&lane_at(b->streams, activity->stream)->events, activity->start_ns, activity->dur_ns);
@@ -283,7 +278,12 @@ void trace_add_activity(trace_builder *b, const activity_record *activity)
 
 void trace_add_memory_event(trace_builder *b, const trace_memory_event *event)
 {
-    g_array_append_vals(b->memory, event, 1);
+    trace_memory_event kept = *event;
+    kept.allocated_bytes = plausible_size(event->allocated_bytes);
+    kept.reserved_bytes = plausible_size(event->reserved_bytes);
+    if (plausible_size(event->bytes) == UNKNOWN)
+        return;
+    g_array_append_val(b->memory, kept);
     widen(&lane_at(b->threads, event->thread)->events, event->time_ns, 0);
 }
 

@@ -82,9 +82,6 @@ static inline lane_state *lane_at(const GArray *lanes, uint32_t lane)
 #define TAKE_ARRAY(target, array)                                                                  \
     ((target).count = (array)->len, (target).at = g_array_steal(array, NULL))
 
-/* Resizes a column; large ones get huge pages. */
-void *column_resize(void *column, size_t count, size_t element_bytes);
-
 /* The kernel that a recorded name belongs to. */
 uint32_t builder_kernel_for(trace_builder *b, string_id raw_name, activity_kind kind);
 

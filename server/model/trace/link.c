@@ -25,8 +25,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(id_index, id_index_clear)
 
 static id_index index_ids(const span_columns *spans, const int64_t *ids, index_range own)
 {
-    id_index index = {ids, spans->start_ns,
-                      column_resize(NULL, own.end - own.first, sizeof(uint32_t))};
+    id_index index = {ids, spans->start_ns, g_malloc_n(own.end - own.first, sizeof(uint32_t))};
     for (uint32_t span = own.first; span < own.end; span++) {
         if (ids && ids[span] != NO_ID)
             index.spans[index.count++] = span;
@@ -94,7 +93,7 @@ static uint32_t *join_all(const trace_builder *b, span_kind kind, const int64_t 
                           activity_join join)
 {
     const trace *t = b->trace;
-    uint32_t *joined = column_resize(NULL, t->activities.count, sizeof *joined);
+    uint32_t *joined = g_malloc_n(t->activities.count, sizeof *joined);
     g_autofree index_range *own = spans_by_process(t, kind);
     g_autofree uint32_t *cursors = g_new0(uint32_t, t->threads.count);
     g_auto(id_index) index = {0};

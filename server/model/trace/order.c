@@ -49,7 +49,7 @@ static arrangement arrange(const uint32_t *lanes, const int64_t *start_ns, uint3
     }
     for (uint32_t group = 2; group < group_count + 3; group++)
         starts[group] += starts[group - 1];
-    uint32_t *rows = column_resize(NULL, (size_t)count + 1, sizeof *rows);
+    uint32_t *rows = g_malloc_n((size_t)count + 1, sizeof *rows);
     for (uint32_t row = 0; row < count;) {
         uint32_t end = run_end(lanes, row, count, fates[lanes[row]]);
         uint32_t *next = &starts[group_of(fates[lanes[row]], start_ns[row], group_count) + 1];
@@ -113,7 +113,7 @@ static inline void move_column(void *column_slot, size_t element_bytes, const ar
     char *from = *(char **)column_slot;
     if (!from)
         return;
-    char *to = column_resize(*spare, a->count, element_bytes);
+    char *to = g_realloc_n(*spare, a->count, element_bytes);
     for (size_t row = 0; row < a->count; row++)
         memcpy(to + row * element_bytes, from + (size_t)a->rows[row] * element_bytes,
                element_bytes);
