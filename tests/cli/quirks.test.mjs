@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
 import { analyze, refusal, scratchFile, tableRows, testData } from "../support/cli.mjs";
-import { frame, kernel, launch, traceFile, traceJson } from "../support/events.mjs";
+import { call, frame, kernel, launch, traceFile, traceJson } from "../support/events.mjs";
 
 const rows = readFileSync(testData("quirks/expected.tsv"), "utf8").trim().split("\n").slice(1);
 const ns = (microseconds) => Math.round(microseconds * 1000);
@@ -63,6 +63,23 @@ test("a trace as users save it gives the clean result", () => {
   for (const form of forms) assert.deepEqual(outcomeOf(form), [7000, [3], []]);
   const lines = EVENTS.map((event) => JSON.stringify(event)).join("\n");
   assert.equal(outcomeOf(lines)[0], 7000);
+});
+
+test("whole numbers saved as 7.0 are the same ids and sizes", () => {
+  const ids = { correlation: 5, stream: 7, grid: [64, 2, 1] };
+  const events = [
+    frame("a.py(1): f", 0, 9),
+    call("cudaLaunchKernel", 1, 1, ids),
+    kernel("k", 2, 3, ids),
+  ];
+  const clean = traceJson(events, { distributedInfo: { rank: 3 } });
+  const resaved = clean
+    .replace('"tid":100', '"tid":100.0')
+    .replace(/(rank":3|correlation":5|\[64|,2)\b/g, "$1.0");
+  const viewOf = (json) =>
+    analyze(scratchFile("t.json", json), { view: "kernel", name: "k", rank: 3 });
+  assert.equal(viewOf(clean).site, "a.py:1 f");
+  assert.deepEqual(viewOf(resaved), viewOf(clean));
 });
 
 test("files joined with cat are two ranks", () => {

@@ -35,15 +35,23 @@ static string_id full_copy_name(reader *r, const trace_event *event)
     return trace_intern(r->builder, text_of(r->scratch->str));
 }
 
+static inline bool is_digit(char byte)
+{
+    return byte >= '0' && byte <= '9';
+}
+
 static void read_dimensions(text list, uint32_t dimensions[3])
 {
-    uint32_t *next = dimensions;
-    for (size_t i = 0; i < list.size && next < dimensions + 3; i++) {
-        unsigned digit = list.data[i] - '0';
-        if (digit <= 9)
-            *next = *next * 10 + digit;
-        else
-            next += list.data[i] == ',';
+    const char *at = list.data, *end = list.data + list.size;
+    for (int axis = 0; axis < 3; axis++) {
+        while (at < end && !is_digit(*at))
+            at++;
+        uint32_t size = 0;
+        for (; at < end && is_digit(*at); at++)
+            size = size * 10 + (*at - '0');
+        dimensions[axis] = size;
+        while (at < end && *at != ',') /* past any ".0" */
+            at++;
     }
 }
 

@@ -90,6 +90,7 @@ uint32_t process_of_pid(reader *r, text *pid)
     const char *close = text_starts_with(*pid, "[") ? memchr(pid->data, ']', pid->size) : NULL;
     text prefix = close ? text_between(pid->data + 1, close) : TEXT("");
     *pid = close ? text_trim(text_after(*pid, close + 1 - pid->data)) : *pid;
+    *pid = without_zero_fraction(*pid);
     uint32_t number = interner_add(r->prefixes, prefix);
     if (number == r->processes->len) {
         uint32_t process = trace_add_process(r->builder, r->file_name);
@@ -102,7 +103,8 @@ static uint32_t resolve_thread(reader *r, const trace_event *event)
 {
     text pid = event_value(event, FIELD_PID);
     uint32_t process = process_of_pid(r, &pid);
-    return trace_thread_for(r->builder, process, pid, event_value(event, FIELD_TID));
+    return trace_thread_for(r->builder, process, pid,
+                            without_zero_fraction(event_value(event, FIELD_TID)));
 }
 
 uint32_t thread_of_event(reader *r, const trace_event *event)
@@ -126,7 +128,7 @@ static uint32_t resolve_stream(reader *r, const trace_event *event)
         device = 0;
     bool plausible = device >= 0 && device <= LARGEST_DEVICE_ORDINAL;
     return trace_stream_for(r->builder, process, plausible ? (int32_t)device : 0,
-                            stream_label(event));
+                            without_zero_fraction(stream_label(event)));
 }
 
 /* The pid is normally the device, and then it stands for both. */

@@ -29,6 +29,16 @@ void reader_take_metadata(void *context, text key, text json)
         r->dropped[DROP_METADATA]++;
 }
 
+/* Also when it was saved as 3.0 or "3". */
+static int64_t whole_member(const json_t *object, const char *key)
+{
+    int64_t value = json_get_int(object, key);
+    double real = json_get_real(object, key);
+    if (json_get_text(object, key))
+        text_to_int(text_of(json_get_text(object, key)), &value);
+    return value == UNKNOWN && real >= 0 && real < LATEST_BASE_NS ? (int64_t)real : value;
+}
+
 static void copy_plain_members(const json_t *from, json_t *facts)
 {
     const char *key;
@@ -46,7 +56,7 @@ static void name_devices(const reader *r, uint32_t process)
     for (size_t i = 0; i < json_array_size(devices); i++) {
         const json_t *device = json_array_get(devices, i);
         const char *name = json_get_text(device, "name");
-        int64_t ordinal = json_get_int(device, "id");
+        int64_t ordinal = whole_member(device, "id");
         if (name)
             trace_name_device(r->builder, process,
                               (int32_t)(ordinal == UNKNOWN ? (int64_t)i : ordinal), text_of(name));
@@ -76,14 +86,14 @@ static int32_t merged_rank(const reader *r, text prefix)
 void apply_metadata(reader *r, bool truncated)
 {
     const json_t *distributed = json_object_get(r->metadata, "distributedInfo");
-    int64_t base_ns = json_get_int(r->metadata, "baseTimeNanoseconds");
+    int64_t base_ns = whole_member(r->metadata, "baseTimeNanoseconds");
     for (uint32_t i = 0; i < r->processes->len; i++) {
         uint32_t process = g_array_index(r->processes, uint32_t, i);
         process_draft *draft = trace_process_draft(r->builder, process);
         text prefix = interner_get(r->prefixes, i);
         draft->rank =
-            prefix.size ? merged_rank(r, prefix) : small_or(json_get_int(distributed, "rank"), -1);
-        draft->world_size = small_or(json_get_int(distributed, "world_size"), 0);
+            prefix.size ? merged_rank(r, prefix) : small_or(whole_member(distributed, "rank"), -1);
+        draft->world_size = small_or(whole_member(distributed, "world_size"), 0);
         draft->clock_offset_ns = base_ns > 0 && base_ns < LATEST_BASE_NS ? base_ns : 0;
         draft->truncated = truncated;
         draft->discarded = !r->interval_count || (r->processes->len > 1 &&

@@ -86,5 +86,8 @@ void append_unescaped(GString *out, text written);
 /* Microseconds, as decimal text, to the nearest nanosecond. False unless a number within 2^62. */
 bool parse_microseconds(text written, int64_t *ns);
 
+/* "7" for "7.0", which is how an id comes back from a data frame. */
+text without_zero_fraction(text written);
+
 /* False unless a whole number that fits. */
 bool parse_integer(text written, int64_t *value);

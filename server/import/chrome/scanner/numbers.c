@@ -97,12 +97,20 @@ bool parse_microseconds(text written, int64_t *ns)
     return true;
 }
 
+text without_zero_fraction(text written)
+{
+    size_t size = written.size;
+    while (size > 0 && written.data[size - 1] == '0')
+        size--;
+    return size > 1 && written.data[size - 1] == '.' ? (text){written.data, size - 1} : written;
+}
+
 bool parse_integer(text written, int64_t *value)
 {
     uint64_t strays = written.size - 1 >= 2 * WORD_DIGITS;
     uint64_t digits = strays ? 0 : value_of_digits(written.data, written.size, &strays);
     if (G_UNLIKELY(strays))
-        return text_to_int(written, value);
+        return text_to_int(without_zero_fraction(written), value);
     *value = (int64_t)digits;
     return true;
 }
