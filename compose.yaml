@@ -11,6 +11,7 @@ services:
       # Each is passed on only if it is set where Compose runs, or in .env.
       - PERFDECK_PUBLIC_URL
       - PERFDECK_TOKEN
+      - PERFDECK_WEBHOOK
     volumes:
       - data:/data
       # A folder to follow. User 10001 must be able to read it.

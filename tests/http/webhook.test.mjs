@@ -1,30 +1,13 @@
 // Alerts, from uploads to a receiver on loopback.
 import assert from "node:assert/strict";
-import { once } from "node:events";
-import { createServer } from "node:http";
-import { json } from "node:stream/consumers";
 import { test } from "node:test";
 import { vllmServe } from "../support/benchmark-results.mjs";
 import { scratch } from "../support/cli.mjs";
+import { startReceiver } from "../support/receiver.mjs";
 import { eventually, startServer } from "../support/server.mjs";
 import { traceText } from "../support/synthetic-trace.mjs";
 
 const MS_PER_DAY = 86_400_000;
-
-/** Keeps the messages that it accepts, and refuses all while `isDown`. */
-async function startReceiver(t) {
-  const receiver = { messages: [], refused: 0, isDown: false };
-  const listener = createServer(async (request, response) => {
-    const message = await json(request);
-    if (receiver.isDown) receiver.refused++;
-    else receiver.messages.push(message);
-    response.writeHead(receiver.isDown ? 500 : 200).end();
-  });
-  await once(listener.listen(0, "127.0.0.1"), "listening");
-  t.after(() => listener.close());
-  receiver.args = ["--webhook", `http://127.0.0.1:${listener.address().port}/hook/secret-path`];
-  return receiver;
-}
 
 let uploads = 0;
 const night = (server, query, changes) =>
@@ -84,6 +67,7 @@ test("a backfill sends none, whether its runs are old or filed behind newer ones
   await night(server, { project: "late" });
   await regress(server, "late", { timeOf: (index) => Date.now() - (10 - index) * 60_000 });
   assert.deepEqual(await allMessages(server, receiver), []);
+  assert.equal(server.log.match(/over 48 hours ago; such runs are a backfill/g).length, 1);
 });
 
 test("a message is sent again after a failure and after a crash, and arrives once", async (t) => {

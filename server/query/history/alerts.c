@@ -68,10 +68,26 @@ static bool lead_with_news(const alerter *a, run_gate *gate)
     return gate->decision.verdict == GATE_REGRESSION;
 }
 
+/* Somebody who tries the webhook with old files would otherwise wait in vain. Once is enough. */
+static void explain_backfill(const alerter *a, const json_t *row)
+{
+    static gsize explained;
+    if (!g_once_init_enter(&explained))
+        return;
+    g_printerr("note: report %s ran at %s, over %g hours ago; such runs are a backfill and send no "
+               "alert (see --alert-max-age)\n",
+               json_get_text(row, "id"), format_run_time(json_get_int(row, "run_ms")).text,
+               (double)a->max_age_ms / MS_PER_HOUR);
+    g_once_init_leave(&explained, true);
+}
+
 /* Leaves `*message` NULL for a run that calls for none. */
 static bool judge_run(const alerter *a, const json_t *row, json_t **message, GError **err)
 {
-    if (now_ms() - json_get_int(row, "run_ms") > a->max_age_ms || json_get_int(row, "missing"))
+    bool is_old = now_ms() - json_get_int(row, "run_ms") > a->max_age_ms;
+    if (is_old)
+        explain_backfill(a, row);
+    if (is_old || json_get_int(row, "missing"))
         return true;
     g_autoptr(run_gate) gate = gate_of_report(a->context.lib, json_get_text(row, "id"), NULL, err);
     if (gate && lead_with_news(a, gate))

@@ -4,29 +4,22 @@
 
 #include "perfdeck/query/report_filter.h"
 
-#define LABEL(keys)                                                                                \
-    "(SELECT group_concat(value, ' ') FROM labels WHERE report = reports.number AND key IN (" keys \
-    "))"
+#define LABEL                                                                                      \
+    "(SELECT group_concat(value, ' ') FROM labels WHERE report = reports.number AND key IN "
 
-/* Runs of one scope come together, so that the series of the last one can be reused. */
+/* The chosen reports and the others of their projects. Runs of one scope come together, so that the
+ * series of the last one can be reused. */
 static const char runs_sql[] =
     "WITH chosen AS MATERIALIZED (SELECT number, project FROM reports WHERE %s)"
-    " SELECT number, id, name, " LABEL("'commit'") ", project, " LABEL("'branch'") ", " LABEL(
-        "'hardware', 'gpu', 'machine'") ", " LABEL("'case', 'model'") ","
-                                                                      " (SELECT mark FROM "
-                                                                      "run_marks WHERE report = "
-                                                                      "number), number IN (SELECT "
-                                                                      "number FROM chosen)"
-                                                                      " FROM reports WHERE NOT "
-                                                                      "missing AND ifnull(project, "
-                                                                      "'') IN (SELECT "
-                                                                      "ifnull(project, '') FROM "
-                                                                      "chosen)"
-                                                                      " AND EXISTS (SELECT 1 FROM "
-                                                                      "series_points WHERE report "
-                                                                      "= number)"
-                                                                      " ORDER BY 5, 6, 7, 8, "
-                                                                      "created_ms, number";
+    " SELECT number, id, name, " LABEL "('commit')), project,"
+    " " LABEL "('branch')) AS branch,"
+    " " LABEL "('hardware', 'gpu', 'machine')) AS hardware,"
+    " " LABEL "('case', 'model')) AS subject,"
+    " (SELECT mark FROM run_marks WHERE report = number), number IN (SELECT number FROM chosen)"
+    " FROM reports"
+    " WHERE NOT missing AND ifnull(project, '') IN (SELECT ifnull(project, '') FROM chosen)"
+    " AND EXISTS (SELECT 1 FROM series_points WHERE report = number)"
+    " ORDER BY project, branch, hardware, subject, created_ms, number";
 
 static const char points_sql[] =
     "SELECT series, position, time_ms, value, status, prominence, file,"

@@ -9,8 +9,12 @@ import type { ReportDocument } from "../../data/documents";
 import { send } from "../../data/http";
 import { reportPath } from "../../data/paths";
 import { useResource } from "../../data/resource";
+import { formatDuration, formatSigned } from "../../lib/format";
 import { href } from "../../lib/route";
-import type { GateDocument } from "./documents";
+import type { Cause } from "../compare/documents";
+import type { Explanation, GateDocument } from "./documents";
+
+const MOST_CAUSES = 3;
 
 const TONES: Record<GateDocument["verdict"], Tone | undefined> = {
   pass: "good",
@@ -75,6 +79,28 @@ function Links({ id, gate: { baseline, metrics } }: Omit<MarkProps, "onClose">) 
   );
 }
 
+/** What made the run slower, as its alert lists it. */
+function Causes({ id, comparison }: { id: string; comparison: Explanation }) {
+  const { stage, sides } = comparison;
+  const causes = comparison.causes.filter((cause) => cause.delta_ns > 0).slice(0, MOST_CAUSES);
+  if (causes.length === 0) return null;
+  const kernelHref = ({ name }: Cause) =>
+    href(`reports/${id}/kernel`, { name, stage, rank: sides?.new.rank });
+  return (
+    <ul class="gate-causes" aria-label="Causes">
+      {causes.map((cause, index) => (
+        <li key={index}>
+          <span class="figure bad">{formatSigned(cause.delta_ns, formatDuration)}</span>
+          <span>
+            {sides && cause.change ? <a href={kernelHref(cause)}>{cause.label}</a> : cause.label}{" "}
+            <span class="muted">{[cause.detail, cause.site].filter(Boolean).join(" · ")}</span>
+          </span>
+        </li>
+      ))}
+    </ul>
+  );
+}
+
 export function GatePanel({ report: { id } }: { report: ReportDocument }) {
   const { data: gate, error } = useResource<GateDocument>(`${reportPath(id)}/gate?always_ok=1`);
   const [isMarking, setMarking] = useState(false);
@@ -92,9 +118,7 @@ export function GatePanel({ report: { id } }: { report: ReportDocument }) {
             ? "No earlier run of the same project, branch and hardware to judge it by."
             : gate.headline}
         </p>
-        {isRegression && gate.comparison?.causes.length ? (
-          <p class="muted">{gate.comparison.headline}</p>
-        ) : null}
+        {isRegression && gate.comparison && <Causes id={id} comparison={gate.comparison} />}
         {gate.note && <p class="muted">Note: {gate.note}</p>}
       </div>
       <div class="row">
