@@ -1,5 +1,4 @@
-/* libcsv splits the cells. It is fed a line at a time, which is how rows learn their line numbers.
- */
+/* libcsv splits the cells. It is fed a line at a time, so that rows know their line numbers. */
 #include "perfdeck/input/csv.h"
 
 #include "perfdeck/base/units.h"
@@ -282,21 +281,18 @@ static bool is_absent(const char *cell)
 }
 
 /* How to read "1,234" or "1.234" in this column; MARK_EITHER if nothing tells. */
-static decimal_marks settle_mark(const sheet *s, int column, const char *cell, bool is_integer)
+static decimal_marks settle_mark(const sheet *s, int column, const char *cell)
 {
     if ((size_t)column < sheet_column_count(s) && s->column_marks[column] != MARK_NONE)
         return s->column_marks[column];
     bool has_point = strchr(cell, '.') != NULL;
-    if (is_integer && !g_str_has_suffix(cell, "000"))
-        return has_point ? MARK_COMMA : MARK_POINT;
     /* A file that is separated by commas has decimal points unless the column itself shows
      * otherwise. */
     if (has_point && s->separator == ',')
         return s->marks == MARK_COMMA ? MARK_EITHER : MARK_POINT;
     if (s->marks != MARK_NONE)
         return s->marks;
-    bool point_is_usual = has_point ? s->separator == '\t' : is_integer;
-    return point_is_usual ? MARK_POINT : MARK_EITHER;
+    return has_point && s->separator == '\t' ? MARK_POINT : MARK_EITHER;
 }
 
 static bool refuse_cell(const sheet *s, size_t row, int column, const char *cause, GError **err)
@@ -308,13 +304,12 @@ static bool refuse_cell(const sheet *s, size_t row, int column, const char *caus
                 sheet_column_name(s, column), start, cause);
 }
 
-static bool read_plain(const sheet *s, size_t row, int column, bool is_integer, plain_number *plain,
-                       GError **err)
+static bool read_plain(const sheet *s, size_t row, int column, plain_number *plain, GError **err)
 {
     const char *cell = sheet_text(s, row, column);
     decimal_marks mark = strpbrk(cell, ".,") ? written_number_marks(cell) : MARK_POINT;
     if (mark == MARK_EITHER)
-        mark = settle_mark(s, column, cell, is_integer);
+        mark = settle_mark(s, column, cell);
     if (mark == MARK_EITHER)
         return refuse_cell(s, row, column,
                            "is ambiguous: its mark may separate thousands or decimals; save the "
@@ -331,25 +326,8 @@ bool sheet_number(const sheet *s, size_t row, int column, double *value, GError 
     *value = NAN;
     if (is_absent(sheet_text(s, row, column)))
         return true;
-    if (!read_plain(s, row, column, false, &plain, err))
+    if (!read_plain(s, row, column, &plain, err))
         return false;
     return text_to_double(text_of(plain.text), value) ||
            refuse_cell(s, row, column, "is too large", err);
-}
-
-bool sheet_integer(const sheet *s, size_t row, int column, int64_t *value, GError **err)
-{
-    plain_number plain;
-    *value = UNKNOWN;
-    if (is_absent(sheet_text(s, row, column)))
-        return true;
-    if (!read_plain(s, row, column, true, &plain, err))
-        return false;
-    if (text_to_int(text_of(plain.text), value))
-        return true;
-    double real = g_ascii_strtod(plain.text, NULL);
-    if (real != floor(real) || fabs(real) >= (double)INT64_MAX)
-        return refuse_cell(s, row, column, "is not a whole number that fits 64 bits", err);
-    *value = (int64_t)real;
-    return true;
 }

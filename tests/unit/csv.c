@@ -49,16 +49,3 @@ static void test_numbers(void)
     }
 }
 UNIT_TEST("/csv/numbers", test_numbers)
-
-static void test_integers(void)
-{
-    g_autoptr(sheet) s =
-        sheet_read(TEXT("name;sum\n1.234;9007199254740993\n1,5;\n"), required, NULL);
-    int64_t value;
-    g_assert_true(sheet_integer(s, 0, 1, &value, NULL));
-    g_assert_cmpint(value, ==, 9007199254740993);
-    g_assert_true(sheet_integer(s, 0, 0, &value, NULL));
-    g_assert_cmpint(value, ==, 1234);
-    g_assert_false(sheet_integer(s, 1, 0, &value, NULL));
-}
-UNIT_TEST("/csv/integers", test_integers)

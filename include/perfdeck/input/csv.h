@@ -34,9 +34,8 @@ size_t sheet_row_width(const sheet *s, size_t row);
 /* Without outer white space; "" for column -1 or past the row's end. Borrowed. */
 const char *sheet_text(const sheet *s, size_t row, int column);
 
-/* These read thousands separators, decimal commas and a closing "%". A cell that is empty, "-",
- * "n/a" or not finite gives NAN or UNKNOWN. "1,234" is read as the other numbers of its column, or
+/* Reads thousands separators, decimal commas and a closing "%". A cell that is empty, "-",
+ * "n/a" or not finite gives NAN. "1,234" is read as the other numbers of its column, or
  * else of the file, suggest. What stays ambiguous or is no number is an ERROR_INPUT with line and
  * column. */
 bool sheet_number(const sheet *s, size_t row, int column, double *value, GError **err);
-bool sheet_integer(const sheet *s, size_t row, int column, int64_t *value, GError **err);
