@@ -129,6 +129,69 @@ test("metadata joins the case unless it is a version or a secret", () => {
   assert.deepEqual(context, { vllm_version: "0.9", git_commit: "abc" });
 });
 
+test("secrets are hidden under any usual name, in commands and in URLs", () => {
+  const names = ["HF_TOKEN", "wandb_key", "apiToken", "private_key", "cookie", "auth"];
+  const texts = [
+    "https://LEAK@host/v1?key=LEAK&sig=LEAK&token=LEAK",
+    "postgres://me:LEAK@host/db",
+    'serve --api-key  LEAK --hf-token LEAK --password "a LEAK" -u me:LEAK',
+    "AWS_ACCESS_KEY_ID=LEAK GITHUB_TOKEN=LEAK OPENAI_KEY=LEAK",
+    "Authorization: Basic LEAK",
+    '{"token": "LEAK"}',
+    `hf_LEAK${"a".repeat(30)}`,
+  ];
+  const innocent = {
+    max_tokens: "many",
+    tokenizer: "fast",
+    eos_token: "</s>",
+    sort_key: "length",
+    test: "TestPassword::test_hash lookup/hash_key:8 --tokenizer fast task-with-a-rather-long-name",
+  };
+  const metadata = {
+    ...Object.fromEntries(names.map((name) => [name, "LEAK"])),
+    ...Object.fromEntries(texts.map((text, index) => [`text${index}`, text])),
+    ...innocent,
+  };
+  const [{ parameters }] = rowsOfText(vllmServe(metadata));
+  assert.doesNotMatch(JSON.stringify(parameters), /LEAK/);
+  assert.equal(parameters.text1, "postgres://me:***@host/db");
+  assert.deepEqual({ ...parameters, ...innocent }, parameters);
+  const [{ context }] = rowsOfText(ownCsv([{ case: "a", value: 1, commit: texts[1] }]));
+  assert.equal(context.build, "postgres://me:***@host/db");
+});
+
+test("a tool's throughput of zero is a degraded run, and a user's own zero is a figure", () => {
+  const [idle] = rowsOfText(JSON.stringify({ elapsed_time: 2, tokens_per_second: 0 }));
+  assert.deepEqual([idle.status, idle.value], ["degraded", null]);
+  const [own] = rowsOfText(ownCsv([{ case: "a", value: 0, unit: "evictions/s" }]));
+  assert.deepEqual([own.status, own.value], ["ok", 0]);
+});
+
+test("a unit gives the direction however it is spelt", () => {
+  const expected = {
+    msec: ["ms", "lower"],
+    Microseconds: ["us", "lower"],
+    "ms/token": ["ms/token", "lower"],
+    "tokens/sec": ["tok/s", "higher"],
+    QPS: ["QPS", "higher"],
+    Gbps: ["Gbps", "higher"],
+    steps: ["steps", null],
+  };
+  const rows = rowsOfText(ownCsv(Object.keys(expected).map((unit) => ({ unit, value: 1 }))));
+  assert.deepEqual(
+    rows.map(({ unit, better }) => [unit, better]),
+    Object.values(expected),
+  );
+});
+
+test("console output is read after a progress bar, and a cut nccl-tests log says so", () => {
+  const summary = readFileSync(sample("mlperf.txt"), "utf8");
+  assert.deepEqual(rowsOfText(`10%\r100%\r${summary.replaceAll("\n", "\r")}`), rowsOfText(summary));
+  const log = readFileSync(sample("nccl-tests.log"), "utf8");
+  const { warnings } = analyze(scratchFile("cut.log", log.replace(/# Avg bus.*/s, "")));
+  assert.match(warnings[0].message, /cut.log ends before its last size/);
+});
+
 test("a cut-off line is a warning among good ones, and a reason when alone", () => {
   const cut = vllmServe().slice(0, 150);
   const report = analyze(scratchFile("runs.jsonl", `${vllmServe()}\n${cut}`));

@@ -4,6 +4,7 @@ import { after, test } from "node:test";
 import { ownCsv, rustyPayload, vllmServe } from "../support/benchmark-results.mjs";
 import { scratch } from "../support/cli.mjs";
 import { startServer } from "../support/server.mjs";
+import { engineFiles, residualEngine } from "../support/synthetic-engine.mjs";
 import { traceText } from "../support/synthetic-trace.mjs";
 
 const server = await startServer();
@@ -197,6 +198,40 @@ test("a watched folder keeps unrelated traces and models apart", async (t) => {
       ["decode step batch=32 (ranker)", 1],
       ["latency (llama/latency)", 1],
       ["latency (qwen/latency)", 1],
+    ],
+  );
+});
+
+test("a watched folder keeps machines apart, whether a folder or a file's name tells them", async (t) => {
+  const folder = scratch({
+    "team/serve-8xH100-monday.json": vllmServe({ date: day(1) }),
+    "team/serve-8xH100-tuesday.json": vllmServe({ date: day(2) }),
+    "team/serve-node2-mi300x.json": vllmServe({ date: day(3) }),
+    "team/lab/serve.json": vllmServe({ date: day(4) }),
+  });
+  const watching = await startServer({ args: [folder] });
+  t.after(() => watching.stop());
+  await watching.indexed();
+  const { rows } = await watching.get("/api/benchmarks", { headline: 1 });
+  assert.deepEqual(Object.fromEntries(rows.map((row) => [row.hardware, row.runs])), {
+    "8xh100": 2,
+    "node2 mi300x": 1,
+    "in lab": 1,
+  });
+});
+
+test("an engine's machine is the folder above its own, less any date", async () => {
+  const files = Object.entries(engineFiles({ fp16: residualEngine({ blocks: 2 }) }));
+  for (const at of ["east/2026-05-01", "east/2026-05-02", "west"]) {
+    const named = files.map(([name, content]) => ({ name: `${at}/net/${name}`, content }));
+    await server.upload(named, { project: "machines" });
+  }
+  const rows = await latest({ project: "machines", sort: "hardware" });
+  assert.deepEqual(
+    rows.map((row) => [row.hardware, row.runs]),
+    [
+      ["in east", 2],
+      ["in west", 1],
     ],
   );
 });

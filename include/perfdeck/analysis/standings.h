@@ -48,7 +48,4 @@ json_t *baseline_runs_to_json(const standing *s);
 /* RFC 3339 in UTC; "" for UNKNOWN. */
 formatted format_run_time(int64_t time_ms);
 
-/* "+4.2%" or "-10.0%"; "" for NAN. */
-formatted format_signed_percent(double percent);
-
 formatted format_series_id(const history_series *series);

@@ -55,10 +55,14 @@ typedef struct engine_backend {
     int64_t run_count; /* of the profile, or UNKNOWN */
     double total_ms, layer_sum_ms, total_percentage;
     const json_t *runs; /* from a times file, or NULL */
+
+    /* Where the analyses keep what they work out about the layers: one block, set once with
+     * g_once_init_leave() and freed with the backend. */
+    void **study;
 } engine_backend;
 
 typedef struct engine_set {
-    json_t *document;         /* {folder, identity, notes, backends} */
+    json_t *document;         /* {location, folder, identity, notes, backends} */
     const json_t *identity;   /* {name, confidence, evidence, components} */
     engine_backend *backends; /* by label */
     size_t count;

@@ -7,13 +7,13 @@
  *            parameters: {name: text}   what was measured; never a build, version or date
  *            group                      the name less its parameters; sweeps stay within a group
  *            loose: [name]              parameters that tend to follow a sweep's axis
- *            hardware, host             the device, else the machine's name or the file's folder
- *            path                       the file's path less dates, where nothing else names the
- * case by_project: true           a project names the case well enough, in place of the path
+ *            hardware, host             the device, else the machine's name or what the path says
+ *            path                       the file's path less dates, if nothing else names the case
+ *            by_project: true           a project names the case well enough, in place of the path
  *            session: true              one of several components that are recorded minutes apart}
  *   metric  {name, unit, better: "higher" | "lower", value: a number or null, headline: true,
- * spread, note, samples: [repeats of the value], sample_label, curve: {chart, line, x_label, x:
- * [number], y: [number]}} */
+ *            spread, note, samples: [repeats of the value], sample_label,
+ *            curve: {chart, line, x_label, x: [number], y: [number]}} */
 #pragma once
 
 #include "perfdeck/model/report.h"
@@ -77,3 +77,6 @@ GArray *numbers_of(const json_t *values);
 /* A file's path without extensions, dates, commit hashes and run numbers, so that it stays the same
  * from night to night. To g_free(). */
 char *lasting_path(const char *path);
+
+/* For a file that names no machine: its lasting_path() is all that may tell two machines apart. */
+void case_set_host_from_path(json_t *c, const char *path);

@@ -114,7 +114,7 @@ static json_t *breakdown_of(const study *s, grouping by)
 
 static void add_profile_members(json_t *result, const engine_backend *backend)
 {
-    g_autoptr(study) s = study_new(backend);
+    const study *s = study_of(backend);
     g_autoptr(lead_list) leads = find_leads(s);
     json_t *records = json_array();
     for (uint32_t i = 0; i < s->count; i++)

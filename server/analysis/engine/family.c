@@ -74,7 +74,7 @@ static void add_headline(const engine_set *set, const ranking *ranked, overview 
 
 static void add_findings(const engine_backend *backend, bool several, overview *out)
 {
-    g_autoptr(study) s = study_new(backend);
+    const study *s = study_of(backend);
     g_autoptr(lead_list) list = find_leads(s);
     for (guint i = 0; i < list->leads->len; i++) {
         const lead *found = &g_array_index(list->leads, lead, i);

@@ -51,15 +51,14 @@ typedef struct layer_figures {
 
 typedef struct study {
     const engine_backend *backend;
-    layer_figures *rows; /* one for each of the backend's */
     uint32_t count;
+    layer_figures rows[]; /* one for each of the backend's */
 } study;
 
 /* figures/study.c */
 
-study *study_new(const engine_backend *backend);
-void study_free(study *s);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(study, study_free)
+/* Worked out on first use, on any thread, and borrowed from the backend. */
+const study *study_of(const engine_backend *backend);
 
 bool has_engine(const report *r);
 

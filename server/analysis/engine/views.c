@@ -24,7 +24,7 @@ static json_t *timing_of(const engine_backend *backend)
 
 static json_t *summary_of(const engine_backend *backend)
 {
-    g_autoptr(study) s = study_new(backend);
+    const study *s = study_of(backend);
     g_autoptr(lead_list) leads = find_leads(s);
     json_t *summary =
         json_pack("{s:s, s:s, s:b, s:i, s:o, s:O, s:O}", "label", backend->label, "status",
@@ -94,7 +94,7 @@ static json_t *node_of(const layer_figures *row)
 
 static json_t *graph_of(const engine_backend *backend)
 {
-    g_autoptr(study) s = study_new(backend);
+    const study *s = study_of(backend);
     json_t *nodes = places_for(backend);
     for (uint32_t i = 0; i < backend->layer_count; i++)
         json_array_set_new(nodes, backend->layers[i].position, node_of(&s->rows[i]));

@@ -1,6 +1,8 @@
 /* Chooses what is charted, and draws what single runs hold: curves and repeats. */
 #include "charts.h"
 
+#include "perfdeck/base/stats.h"
+
 /* Finding sweeps takes time for every setting of every case, and nobody reads more charts. */
 enum {
     MOST_CHARTED_SERIES = 3000,
@@ -88,8 +90,8 @@ static int compare_by_recency(const void *left, const void *right)
     const series_point *a = (*(const standing *const *)left)->point;
     const series_point *b = (*(const standing *const *)right)->point;
     if (a->run != b->run)
-        return a->run->number > b->run->number ? -1 : 1;
-    return (a->position > b->position) - (a->position < b->position);
+        return COMPARE(b->run->number, a->run->number);
+    return COMPARE(a->position, b->position);
 }
 
 json_t *standings_charts(const history *h, const GArray *standings, size_t most_charts)

@@ -3,6 +3,7 @@
 #include "labels.h"
 
 #include "perfdeck/base/interner.h"
+#include "perfdeck/base/stats.h"
 
 #include <math.h>
 #include <xxhash.h>
@@ -197,10 +198,10 @@ bool point_is_usable(const series_point *point)
 int point_order(const series_point *a, const series_point *b)
 {
     if (a->time_ms != b->time_ms)
-        return a->time_ms < b->time_ms ? -1 : 1;
+        return COMPARE(a->time_ms, b->time_ms);
     if (a->run != b->run)
-        return a->run->number < b->run->number ? -1 : 1;
-    return (a->position > b->position) - (a->position < b->position);
+        return COMPARE(a->run->number, b->run->number);
+    return COMPARE(a->position, b->position);
 }
 
 static int compare_points(const void *a, const void *b)

@@ -1,5 +1,6 @@
 /* Picks and judges the latest point of every series. */
 #include "perfdeck/analysis/standings.h"
+#include "perfdeck/base/stats.h"
 
 #include "labels.h"
 
@@ -135,8 +136,7 @@ static int compare_urgency(const void *left, const void *right)
     int difference = urgency(a) - urgency(b);
     if (difference != 0 || a->judged.verdict != VERDICT_REGRESSED)
         return difference;
-    return (a->judged.worse_percent < b->judged.worse_percent) -
-           (a->judged.worse_percent > b->judged.worse_percent);
+    return COMPARE(b->judged.worse_percent, a->judged.worse_percent);
 }
 
 GArray *standings_of(const history *h, const params *p, GError **err)

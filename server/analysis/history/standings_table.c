@@ -49,7 +49,7 @@ formatted format_run_time(int64_t time_ms)
     return written;
 }
 
-formatted format_signed_percent(double percent)
+static formatted format_signed_percent(double percent)
 {
     formatted written = {""};
     if (!isnan(percent))

@@ -3,6 +3,8 @@
 #include "charts.h"
 #include "labels.h"
 
+#include "perfdeck/base/stats.h"
+
 #include <math.h>
 
 enum {
@@ -147,8 +149,7 @@ static void add_standing(sweep_search *search, const standing *s)
 static int compare_stops(const void *left, const void *right)
 {
     const sweep_stop *a = left, *b = right;
-    return a->x != b->x ? (a->x < b->x ? -1 : 1)
-                        : point_order(b->standing->point, a->standing->point);
+    return a->x != b->x ? COMPARE(a->x, b->x) : point_order(b->standing->point, a->standing->point);
 }
 
 /* Sorts the stops and keeps the newest at each x. False unless they make a line; a switch does not.

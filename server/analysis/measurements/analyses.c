@@ -1,17 +1,12 @@
-/* The tables and views of a report's benchmark results, and what they add to its overview. */
+/* The tables and views of a report's benchmark results. */
 #include "report_history.h"
 
-#include "perfdeck/analysis/overview.h"
 #include "perfdeck/analysis/registry.h"
-
-#include <math.h>
 
 enum {
     MOST_CHARTS = 60,
     MOST_HISTORIES = 12,
-    MOST_POINTS = 500,
-    MOST_SUMMARY_FIGURES = 8,
-    MOST_TOLD = 3
+    MOST_POINTS = 500
 };
 
 static const column measurement_columns[] = {
@@ -50,7 +45,7 @@ static const column gpu_columns[] = {
     {"mclk_mhz", "Memory clock (MHz)", COLUMN_NUMBER, true},
 };
 
-static history *history_for(const report *r, const params *p, const GArray **points, GError **err)
+history *history_for(const report *r, const params *p, const GArray **points, GError **err)
 {
     history_thresholds thresholds;
     return history_thresholds_from(p, &thresholds, err) ? history_of_report(r, thresholds, points)
@@ -113,7 +108,7 @@ static const json_t *report_gpus(const report *r)
     return gpus;
 }
 
-static bool has_gpus(const report *r)
+bool has_gpus(const report *r)
 {
     return report_gpus(r) != NULL;
 }
@@ -143,124 +138,6 @@ static json_t *charts_view(const report *r, const params *p, GError **err)
     return view;
 }
 
-static void summarise_cases(const json_t *files, json_t *summary, int64_t *counts)
-{
-    int64_t runs = 0, measurements = 0, figures = 0;
-    json_t *file, *c, *metric;
-    size_t i, j;
-    json_array_foreach (files, i, file) {
-        runs += json_array_size(json_object_get(file, "cases")) > 0;
-        json_array_foreach (json_object_get(file, "cases"), j, c) {
-            counts[case_status_of(c)]++;
-            counts[CASE_STATUS_COUNT]++;
-            measurements += json_array_size(json_object_get(c, "metrics"));
-        }
-        json_array_foreach (json_object_get(json_object_get(file, "overall"), "metrics"), j,
-                            metric) {
-            bool is_alone = json_array_size(files) == 1;
-            g_autofree char *key = g_strjoin(":", json_get_text(metric, "name"),
-                                             is_alone ? NULL : json_get_text(file, "file"), NULL);
-            if (figures++ < MOST_SUMMARY_FIGURES)
-                json_object_set(summary, key, json_object_get(metric, "value"));
-        }
-    }
-    json_object_set_new(summary, "run_count", json_integer(runs));
-    json_object_set_new(summary, "case_count", json_integer(counts[CASE_STATUS_COUNT]));
-    json_object_set_new(summary, "measurement_count", json_integer(measurements));
-    for (case_status status = 0; status < CASE_STATUS_COUNT; status++) {
-        g_autofree char *key = g_strconcat(case_status_name(status), "_cases", NULL);
-        json_object_set_new(summary, key, json_integer(counts[status]));
-    }
-}
-
-static void add_problem(overview *out, const standing *s)
-{
-    const char *status = case_status_name(s->point->status);
-    g_autofree char *title = g_strdup_printf("%s: %s", s->series->owner->label, status);
-    g_autofree char *evidence =
-        g_strdup_printf("%s: %s", s->point->file, s->point->message ? s->point->message : status);
-    overview_add_finding(
-        out, &(finding){"benchmark-not-ok", title, evidence,
-                        "Fix the cause and run it again. This run enters no baseline.",
-                        .at_stake_ns = UNKNOWN, .table = "measurements",
-                        .query = json_pack("{s:s}", "q", status), .capture_problem = true});
-}
-
-/* One finding for each of the first few cases whose latest run went wrong. */
-static void add_problems(overview *out, const GArray *standings)
-{
-    enum {
-        MOST_PROBLEMS = 5
-    };
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < standings->len && g_hash_table_size(seen) < MOST_PROBLEMS; i++) {
-        const standing *s = standing_at(standings, i);
-        bool went_wrong = s->point->status == CASE_DEGRADED || s->point->status == CASE_FAILED;
-        if (went_wrong && g_hash_table_add(seen, s->series->owner))
-            add_problem(out, s);
-    }
-}
-
-static void add_headline(overview *out, const GArray *standings, const int64_t *counts)
-{
-    const standing *lead = standing_at(standings, 0);
-    for (guint i = 0; i < standings->len && isnan(lead->point->value); i++)
-        lead = isnan(standing_at(standings, i)->point->value) ? lead : standing_at(standings, i);
-    g_autoptr(GString) headline = g_string_new(NULL);
-    int64_t cases = counts[CASE_STATUS_COUNT];
-    if (cases > 1) {
-        g_string_append_printf(headline, "%s benchmark results", format_count(cases).text);
-        for (case_status status = CASE_DEGRADED; status < CASE_STATUS_COUNT; status++) {
-            if (counts[status] > 0)
-                g_string_append_printf(headline, ", %s %s", format_count(counts[status]).text,
-                                       case_status_name(status));
-        }
-        g_string_append(headline, ". ");
-    }
-    append_standing(headline, lead);
-    for (guint i = 0;
-         cases == 1 && lead->point->status == CASE_OK && i < MIN(standings->len, MOST_TOLD); i++) {
-        const standing *s = standing_at(standings, i);
-        if (s != lead && s->prominence == PROMINENCE_HEADLINE)
-            append_figure(g_string_append_c(headline, ','), s);
-    }
-    overview_add_headline(out, "%s.", headline->str);
-}
-
-static void describe_results(const report *r, overview *out)
-{
-    int64_t counts[CASE_STATUS_COUNT + 1] = {0}; /* the last is their sum */
-    overview_add_kind(out, "benchmark");
-    summarise_cases(report_measurements(r), out->summary, counts);
-    g_autoptr(history) h = history_for(r, NULL, NULL, NULL);
-    g_autoptr(GArray) standings = h ? standings_of(h, NULL, NULL) : NULL;
-    if (!standings)
-        return;
-    add_headline(out, standings, counts);
-    add_problems(out, standings);
-    bool has_history = false;
-    for (guint i = 0; i < standings->len; i++)
-        has_history |= standing_at(standings, i)->series->points->len > 1;
-    json_object_set_new(out->summary, "has_history", json_boolean(has_history));
-    json_array_append_new(out->lead_tables,
-                          json_string(has_history ? "benchmarks" : "measurements"));
-    if (has_gpus(r))
-        json_array_append_new(out->lead_tables, json_string("gpus"));
-}
-
-static void describe(const report *r, overview *out)
-{
-    g_autoptr(json_t) kept = json_array();
-    if (has_measurements(r)) {
-        describe_results(r, out);
-        json_array_extend(kept, (json_t *)report_measurements(r));
-    }
-    add_trace_series(kept, r);
-    add_engine_series(kept, r);
-    if (json_array_size(kept) > 0)
-        json_object_set(out->kept, "measurements", kept);
-}
-
 static const analysis *const analyses[] = {
     &(const analysis){"measurements", "A metric of a benchmark case, for every run in the report",
                       .available = has_measurements, .table = measurements_table},
@@ -275,4 +152,4 @@ static const analysis *const analyses[] = {
 };
 
 extern const analysis_family measurement_analyses;
-const analysis_family measurement_analyses = {analyses, describe};
+const analysis_family measurement_analyses = {analyses, describe_measurements};

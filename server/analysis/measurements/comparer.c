@@ -3,6 +3,7 @@
 #include "report_history.h"
 
 #include "perfdeck/analysis/compare.h"
+#include "perfdeck/base/stats.h"
 
 #include <math.h>
 
@@ -122,11 +123,6 @@ typedef struct tally {
     size_t unpaired;
 } tally;
 
-static bool went_wrong(const standing *s)
-{
-    return s->point->status == CASE_DEGRADED || s->point->status == CASE_FAILED;
-}
-
 static void compare_pair(tally *sum, const standing *before, const standing *after)
 {
     g_autoptr(json_t) base_detail = history_detail(sum->base.history, before->point);
@@ -170,7 +166,7 @@ static int compare_by_change(const void *left, const void *right)
 {
     double a = fmax(fabs(((const standing *)left)->judged.change_percent), 0);
     double b = fmax(fabs(((const standing *)right)->judged.change_percent), 0);
-    return (a < b) - (a > b);
+    return COMPARE(b, a);
 }
 
 static comparison_verdict verdict_of(const standing *s)
@@ -197,7 +193,9 @@ static void tell_verdict(const tally *sum, const standing *lead, size_t alike)
                                plural_s(alike - 1), words[out->verdict]);
     g_string_append_c(out->headline, '.');
     if (out->verdict != COMPARISON_UNCHANGED && lead->judged.verdict == VERDICT_UNCONFIRMED)
-        comparison_add_note(out, "The runs have too few repeats to tell this change from noise.");
+        comparison_add_note(
+            out,
+            "The benchmark results alone have too few repeats to tell their change from noise.");
 }
 
 static void conclude(const tally *sum)

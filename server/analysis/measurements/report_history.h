@@ -1,6 +1,7 @@
 /* The history within one report, with the way back from its points to the model. */
 #pragma once
 
+#include "perfdeck/analysis/overview.h"
 #include "perfdeck/analysis/standings.h"
 
 typedef struct placed_point {
@@ -12,9 +13,19 @@ typedef struct placed_point {
  * a placed_point for each position; the history owns that array. */
 history *history_of_report(const report *r, history_thresholds thresholds, const GArray **points);
 
+/* The same, with the thresholds that `p` or the environment gives. */
+history *history_for(const report *r, const params *p, const GArray **points, GError **err);
+
 /* These append to `files`, which has the shape of the measurements model, what stands for a trace's
  * step times and for engines' latencies. */
 void add_trace_series(json_t *files, const report *r);
 void add_engine_series(json_t *files, const report *r);
 
 bool has_measurements(const report *r);
+bool has_gpus(const report *r);
+void describe_measurements(const report *r, overview *out);
+
+static inline bool went_wrong(const standing *s)
+{
+    return s->point->status == CASE_DEGRADED || s->point->status == CASE_FAILED;
+}

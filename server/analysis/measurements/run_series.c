@@ -80,8 +80,8 @@ static int compare_groups(const void *left, const void *right)
 {
     const step_group *a = left, *b = right;
     if (a->stage != b->stage)
-        return a->stage < b->stage ? -1 : 1;
-    return (a->total_ms < b->total_ms) - (a->total_ms > b->total_ms);
+        return COMPARE(a->stage, b->stage);
+    return COMPARE(b->total_ms, a->total_ms);
 }
 
 /* As in a comparison, a step lasts until both the host and the GPU have finished it, from where the
@@ -206,6 +206,20 @@ void add_trace_series(json_t *files, const report *r)
     }
 }
 
+/* trtexec's files name no GPU, but TREx's metadata does. */
+static void name_engine_machine(json_t *c, const engine_set *set, const engine_backend *backend)
+{
+    const json_t *facts = json_object_get(backend->document, "facts");
+    const char *gpu =
+        json_get_text(json_object_get(facts, "device_information"), "Selected Device");
+    const char *location = json_get_text(set->document, "location");
+    case_set(c, "hardware", gpu);
+    if (!gpu && location) {
+        g_autofree char *path = lasting_path(location);
+        case_set_host_from_path(c, path);
+    }
+}
+
 /* Profiling inflates the sum of layer times, so it is never one series with a measured latency. */
 void add_engine_series(json_t *files, const report *r)
 {
@@ -221,6 +235,7 @@ void add_engine_series(json_t *files, const report *r)
         g_autofree char *metric = g_strdelimit(g_strdup(basis), " ", '_');
         json_t *c = case_new(*label ? label : "engine");
         case_set(c, "path", model);
+        name_engine_machine(c, set, backend);
         add_headline_time(c, metric, time_ms);
         json_array_append_new(add_file(files, backend->label, "engine"), c);
     }

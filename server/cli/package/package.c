@@ -5,6 +5,7 @@
 #include "perfdeck/analysis/overview.h"
 #include "perfdeck/base/escape.h"
 #include "perfdeck/base/files.h"
+#include "perfdeck/base/units.h"
 #include "perfdeck/import/import.h"
 #include "perfdeck/import/tensorrt.h"
 #include "perfdeck/input/json_text.h"
@@ -33,7 +34,7 @@ static bool passes_schema(const json_t *document, const char *file)
     if (count == 0)
         return true;
     g_autofree char *verdict =
-        g_strdup_printf("%s: FAIL (%zu error%s)", file, count, count == 1 ? "" : "s");
+        g_strdup_printf("%s: FAIL (%zu error%s)", file, count, plural_s((int64_t)count));
     print_problem(verdict);
     g_auto(GStrv) lines = g_strsplit(g_strchomp(faults->str), "\n", ANALYZE_DATA_FAULTS_SHOWN);
     for (GStrv line = lines; *line; line++)

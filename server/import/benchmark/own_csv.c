@@ -94,9 +94,10 @@ static json_t *add_case(const own_sheet *own, size_t row, GError **err)
     case_set(c, "path", *name ? NULL : own->file->path);
     case_set(c, "hardware", cell_for(own, row, ROLE_HARDWARE));
     take_parameters(own, row, c);
-    if (*cell_for(own, row, ROLE_BUILD))
-        json_object_set_new(c, "context",
-                            json_pack("{s:s}", "build", cell_for(own, row, ROLE_BUILD)));
+    if (*cell_for(own, row, ROLE_BUILD)) {
+        json_object_set_new(c, "context", json_object());
+        case_set(json_object_get(c, "context"), "build", cell_for(own, row, ROLE_BUILD));
+    }
     if (!*time)
         return c;
     int64_t time_ms = run_time_ms(time);
@@ -213,4 +214,5 @@ const result_format own_csv_format = {
     RESULT_IMPORTER("measurements-csv", "CSV of measurements", sniff_own_csv),
     read_own_csv,
     "it has no rows under its header",
+    .zero_is_a_figure = true,
 };

@@ -88,7 +88,8 @@ static void take_metric(json_t *c, const metric_field *field, const char *name, 
     case_set(metric, "note", field->note);
 }
 
-void record_take_metrics(json_t *c, const metric_field *fields, const char *prefix, json_t *record)
+/* In the order of `fields`. */
+static void take_metrics(json_t *c, const metric_field *fields, const char *prefix, json_t *record)
 {
     g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
     for (const metric_field *field = fields; field->key; field++) {
@@ -155,7 +156,7 @@ json_t *record_add_case(result_file *file, const record_fields *fields, json_t *
     int64_t time_ms = fields->time ? run_time_ms(json_get_text(record, fields->time)) : UNKNOWN;
     if (time_ms != UNKNOWN)
         json_object_set_new(c, "time_ms", json_integer(time_ms));
-    record_take_metrics(c, fields->metrics, fields->metric_prefix, record);
+    take_metrics(c, fields->metrics, fields->metric_prefix, record);
     return c;
 }
 

@@ -40,9 +40,6 @@ json_t *record_flatten(json_t *object);
 json_t *record_add_case(result_file *file, const record_fields *fields, json_t *record,
                         const char *group);
 
-/* Adds to `c` the metrics that `record` has, in the order of `fields`. */
-void record_take_metrics(json_t *c, const metric_field *fields, const char *prefix, json_t *record);
-
 /* Makes a parameter of each member of `object`. */
 void record_take_parameters(json_t *c, json_t *object);
 

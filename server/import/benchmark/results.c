@@ -1,7 +1,7 @@
-/* The benchmark family: reads each file through its format, and holds every case to the same rules.
- */
+/* The benchmark family: reads each file through its format, and settles its cases. */
 #include "results.h"
 
+#include "perfdeck/base/stats.h"
 #include "perfdeck/base/units.h"
 
 static const char state_key[] = "benchmark-files", count_key[] = "benchmark-measurements";
@@ -30,7 +30,7 @@ void result_drop(result_file *file, const char *format, ...)
     va_end(arguments);
 }
 
-json_t *result_objects(result_file *file, GError **err)
+static json_t *result_objects(result_file *file, GError **err)
 {
     g_autoptr(json_documents) documents =
         json_text_documents(file->contents, input_settings(file->in), err);
@@ -88,6 +88,16 @@ static void forget_placeholders(json_t *metrics)
     }
 }
 
+/* Some tools report success, and a throughput of zero, when nothing ran. */
+static void degrade_if_idle(json_t *c)
+{
+    const json_t *first = json_array_get(json_object_get(c, "metrics"), 0);
+    bool is_rate = direction_named(json_get_text(first, "better")) == BETTER_HIGHER;
+    if (case_status_of(c) == CASE_OK && is_rate && json_object_get(first, "headline") &&
+        json_get_real(first, "value") == 0)
+        case_report(c, CASE_DEGRADED, "its throughput is zero");
+}
+
 static bool has_headline(const json_t *metrics)
 {
     for (size_t i = 0; i < json_array_size(metrics); i++) {
@@ -111,27 +121,25 @@ static bool settle_case(json_t *c, bool needs_headline)
            json_object_get(c, "session");
 }
 
-/* Where a file names no machine, its folder is all that may tell two machines apart. */
-static void name_host_after_folder(const result_file *file, json_t *c)
+/* A session's components name their GPU only when they run together. */
+static bool needs_host(const json_t *c)
 {
-    const char *folder_end = strrchr(file->path, '/');
-    bool is_placed = json_object_get(c, "host") || json_object_get(c, "path") ||
-                     (json_object_get(c, "hardware") && !json_object_get(c, "session"));
-    if (!folder_end || is_placed)
-        return;
-    g_autofree char *host = g_strdup_printf("in %.*s", (int)(folder_end - file->path), file->path);
-    case_set(c, "host", host);
+    bool has_hardware = json_object_get(c, "hardware") && !json_object_get(c, "session");
+    return !has_hardware && !json_object_get(c, "host") && !json_object_get(c, "path");
 }
 
 /* Returns the number of measurements, in which a case without figures counts as one. */
-static size_t settle_cases(result_file *file)
+static size_t settle_cases(result_file *file, const result_format *format)
 {
     json_t *cases = json_object_get(file->entry, "cases"), *kept = json_array();
     bool needs_headline = !json_object_get(file->entry, "overall");
     size_t count = 0;
     for (size_t i = 0; i < json_array_size(cases); i++) {
         json_t *c = json_array_get(cases, i);
-        name_host_after_folder(file, c);
+        if (needs_host(c))
+            case_set_host_from_path(c, file->path);
+        if (!format->zero_is_a_figure)
+            degrade_if_idle(c);
         if (settle_case(c, needs_headline)) {
             json_array_append(kept, c);
             count += MAX(json_array_size(json_object_get(c, "metrics")), 1);
@@ -162,7 +170,8 @@ static void keep_file(import_job *job, const result_file *file)
     json_array_append(import_job_state(job, state_key), file->entry);
 }
 
-/* Output that was pasted through a web page or a chat has no-break spaces. */
+/* Output that was pasted through a web page or a chat has no-break spaces, and a progress
+ * bar ends its lines with a bare carriage return. */
 static GString *plain_text(text contents)
 {
     GString *plain = without_colour_codes(contents);
@@ -172,7 +181,8 @@ static GString *plain_text(text contents)
         plain->str[kept++] = is_no_break ? ' ' : plain->str[i];
         i += is_no_break;
     }
-    return g_string_truncate(plain, kept);
+    g_strdelimit(g_string_truncate(plain, kept)->str, "\r", '\n');
+    return plain;
 }
 
 bool import_results(input_file *in, import_job *job, GError **err)
@@ -194,7 +204,7 @@ bool import_results(input_file *in, import_job *job, GError **err)
     };
     if (!format->read(&file, err))
         return false;
-    size_t count = settle_cases(&file);
+    size_t count = settle_cases(&file, format);
     if (count == 0)
         return fail(err, ERROR_INPUT, "no usable case in this %s: %s%s%s", format->importer.title,
                     file.dropped ? file.first_drop : "", file.dropped ? "; " : "",
@@ -215,7 +225,7 @@ static int64_t file_time_ms(const json_t *file)
 static int compare_files(const void *left, const void *right)
 {
     int64_t a = file_time_ms(*(json_t *const *)left), b = file_time_ms(*(json_t *const *)right);
-    return (a < b) - (a > b);
+    return COMPARE(b, a);
 }
 
 /* Files that state no time keep their order, which then stands for it. */

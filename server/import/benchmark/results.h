@@ -22,6 +22,7 @@ typedef struct result_format {
     importer importer; /* first, so that a row of the importer table leads back here */
     bool (*read)(result_file *file, GError **err);
     const char *when_empty; /* why a file of this format may hold no case, and what to do */
+    bool zero_is_a_figure;  /* a headline rate of zero is then no sign of a failed run */
 } result_format;
 
 /* The importer of a result_format. */
@@ -43,10 +44,7 @@ json_t *result_add(result_file *file, json_t *c);
 /* Counts a part that gave no case: a warning, or the reason for refusing a file without any. */
 void result_drop(result_file *file, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* Every top-level JSON object of the file, those of top-level arrays included. */
-json_t *result_objects(result_file *file, GError **err);
-
-/* Calls `read` for each of them. */
+/* Calls `read` for every top-level JSON object of the file, those of top-level arrays included. */
 typedef void (*object_reader)(result_file *file, json_t *object);
 bool result_read_objects(result_file *file, object_reader read, GError **err);
 

@@ -54,38 +54,31 @@ int64_t run_time_ms(const char *written)
 const char *standard_unit(const char *unit)
 {
     static const char *const spellings[][2] = {
-        {"requests/sec", "req/s"},
-        {"req/sec", "req/s"},
-        {"tokens/sec", "tok/s"},
-        {"tokens/s", "tok/s"},
-        {"sec", "s"},
-        {"second", "s"},
-        {"seconds", "s"},
-        {"millisecond", "ms"},
-        {"microsecond", "us"},
-        {"\u00b5s", "us"},
-        {"\u03bcs", "us"},
-        {"byte", "B"},
-        {"bytes", "B"},
-        {"tokens/sec/user", "tok/s/user"},
+        {"req/s", "^req(uest)?s?/s(ec)?$"},
+        {"tok/s", "^tok(en)?s?/s(ec)?$"},
+        {"tok/s/user", "^tok(en)?s?/s(ec)?/user$"},
+        {"s", "^sec(ond)?s?$"},
+        {"ms", "^(m|milli)sec(ond)?s?$"},
+        {"us", "^((u|micro)sec(ond)?s?|[\u00b5\u03bc]s(ec)?)$"},
+        {"ns", "^(n|nano)sec(ond)?s?$"},
+        {"min", "^min(ute)?s?$"},
+        {"h", "^hours?$"},
+        {"B", "^bytes?$"},
     };
+    static GRegex *forms[G_N_ELEMENTS(spellings)];
     for (size_t i = 0; unit && i < G_N_ELEMENTS(spellings); i++) {
-        if (g_ascii_strcasecmp(unit, spellings[i][0]) == 0)
-            return spellings[i][1];
+        if (g_regex_match(regex_once(&forms[i], spellings[i][1]), unit, 0, NULL))
+            return spellings[i][0];
     }
     return unit;
 }
 
 direction direction_of_unit(const char *unit)
 {
-    static const char *const times[] = {"ns", "us", "ms", "s", "min", "h", NULL};
-    if (!unit)
-        return BETTER_UNKNOWN;
-    g_autofree char *lower = g_ascii_strdown(unit, -1);
-    g_autofree char *numerator = g_strndup(lower, strcspn(lower, "/"));
-    if (g_strv_contains(times, numerator))
+    static GRegex *time, *rate;
+    regex_once(&time, "^([num]?s|min|h)(/|$)");
+    regex_once(&rate, "/(s|sec|second|min)(/|$)|(flops|[gt]ops|iops|[kmg]bps)$|^[qrft]ps$");
+    if (unit && g_regex_match(time, unit, 0, NULL))
         return BETTER_LOWER;
-    bool is_rate = g_str_has_suffix(lower, "/s") || g_str_has_suffix(lower, "/sec") ||
-                   strstr(lower, "/s/") || g_str_has_suffix(lower, "flops");
-    return is_rate ? BETTER_HIGHER : BETTER_UNKNOWN;
+    return unit && g_regex_match(rate, unit, 0, NULL) ? BETTER_HIGHER : BETTER_UNKNOWN;
 }

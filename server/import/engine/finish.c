@@ -10,7 +10,8 @@
 typedef struct assembly {
     import_job *job;
     const GPtrArray *files;
-    const char *folder;     /* for naming; may be NULL */
+    const char *location;   /* the folder of the engines, as the report names it; may be NULL */
+    const char *folder;     /* its whole path where that is known, for naming; may be NULL */
     GPtrArray *backends;    /* of json_t */
     const json_t *imported; /* the first analyze-data.json that gave a backend */
 } assembly;
@@ -34,8 +35,8 @@ static size_t shared_folder_length(const GPtrArray *files, const char **example)
     return length;
 }
 
-/* Sets the local names. Returns the path or name of the folder that they start from, or NULL. */
-static char *settle_folder(import_job *job, const GPtrArray *files)
+/* Sets the local names. Returns the folder that they start from, or NULL. */
+static char *settle_local_names(const GPtrArray *files)
 {
     const char *example = NULL;
     size_t length = shared_folder_length(files, &example);
@@ -44,15 +45,19 @@ static char *settle_folder(import_job *job, const GPtrArray *files)
         bool inside = length > 0 && strncmp(file->name, example, length) == 0;
         file->local_name = file->name + (inside ? length : 0);
     }
-    g_autofree char *shared = length > 0 ? g_strndup(example, length - 1) : NULL;
+    return length > 0 ? g_strndup(example, length - 1) : NULL;
+}
+
+static char *path_of_location(import_job *job, const char *location)
+{
     const char *root = params_get(import_job_options(job), ENGINE_OPTION_FOLDER);
     const char *source = import_job_source(job)->path;
     if (!root && g_file_test(source, G_FILE_TEST_IS_DIR))
         root = source;
     if (!root)
-        return g_steal_pointer(&shared);
+        return g_strdup(location);
     g_autofree char *absolute = g_canonicalize_filename(root, NULL);
-    return g_build_filename(absolute, shared, NULL);
+    return g_build_filename(absolute, location, NULL);
 }
 
 static const engine_file *first_file(const assembly *a, file_role role)
@@ -206,9 +211,9 @@ static engine_set *assemble(assembly *a)
     const engine_file *notes = first_file(a, ROLE_NOTES);
     const char *folder = a->imported ? json_get_text(a->imported, "folder") : a->folder;
     g_autoptr(json_t) document =
-        json_pack("{s:o, s:o, s:O?, s:o}", "folder", json_text(folder ? base_name(folder) : NULL),
-                  "identity", identity_of(a), "notes", notes ? notes->contents : NULL, "backends",
-                  list_backends(a->backends));
+        json_pack("{s:s?, s:o, s:o, s:O?, s:o}", "location", a->location, "folder",
+                  json_text(folder ? base_name(folder) : NULL), "identity", identity_of(a), "notes",
+                  notes ? notes->contents : NULL, "backends", list_backends(a->backends));
     engine_set *set = engine_set_new(document);
     for (size_t i = 0; i < set->count; i++)
         check_joined(&set->backends[i]);
@@ -274,9 +279,11 @@ bool engine_finish(import_job *job, GError **err)
     if (!params_real(options, "warmup_ms", 0, INFINITY, &warm_up_ms, err))
         return false;
 
-    g_autofree char *folder = settle_folder(job, files);
+    g_autofree char *location = settle_local_names(files);
+    g_autofree char *folder = path_of_location(job, location);
     g_autoptr(GPtrArray) backends = g_ptr_array_new_with_free_func(json_model_free);
-    assembly a = {job, files, folder, backends};
+    assembly a = {job, files, location ? location : params_get(options, ENGINE_OPTION_LOCATION),
+                  folder, backends};
     add_file_backends(&a, warm_up_ms);
     add_document_backends(&a);
     if (backends->len == 0)

@@ -4,6 +4,7 @@
 
 #include "perfdeck/base/files.h"
 #include "perfdeck/base/regex.h"
+#include "perfdeck/base/units.h"
 #include "perfdeck/input/json_text.h"
 
 static void engine_file_free(void *data)
@@ -130,9 +131,11 @@ static bool import_analyze_data(input_file *in, import_job *job, GError **err)
         return false;
     g_autoptr(GString) faults = g_string_new(NULL);
     size_t count = analyze_data_validate(document, faults);
-    if (count > 0)
-        return fail(err, ERROR_INPUT, "breaks the analyze-data schema in %zu place%s:\n%s", count,
-                    count == 1 ? "" : "s", g_strchomp(faults->str));
+    if (count > 0) {
+        g_string_replace(faults, "\n- ", "; ", 0);
+        return fail(err, ERROR_INPUT, "breaks the analyze-data schema in %zu place%s: %s", count,
+                    plural_s((int64_t)count), g_strchomp(faults->str) + strlen("- "));
+    }
     add_file(in, job, ROLE_ANALYZE_DATA)->contents = g_steal_pointer(&document);
     return true;
 }

@@ -99,6 +99,7 @@ static void backend_init(engine_backend *backend, json_t *document)
         .row_count = json_array_size(layers),
         .run_count = json_get_int(document, "count"),
         .runs = json_object_get(document, "runs"),
+        .study = g_new0(void *, 1),
     };
     for (uint32_t i = 0; i < backend->layer_count; i++)
         backend->layers[i] = layer_from(json_incref(json_array_get(layers, i)));
@@ -116,6 +117,8 @@ static void backend_clear(engine_backend *backend)
         g_free(backend->layers[i].metadata);
     }
     g_free(backend->layers);
+    g_free(*backend->study);
+    g_free(backend->study);
     engine_graph_clear(&backend->graph);
 }
 

@@ -201,8 +201,8 @@ static bool compare_engines(const report *base, const report *changed, const par
                                m.base->failed ? "base" : "new");
         return true;
     }
-    g_autoptr(study) base_study = study_new(m.base);
-    g_autoptr(study) changed_study = study_new(m.changed);
+    const study *base_study = study_of(m.base);
+    const study *changed_study = study_of(m.changed);
     g_autoptr(GArray) pairs = pair_layers(base_study, changed_study);
     if (base_study->count > 0 && changed_study->count > 0)
         out->rows = table_of_pairs("layers", pairs, PAIRS_ALL);

@@ -3,6 +3,7 @@
 #include "layer_pairs.h"
 
 #include "perfdeck/base/sequence.h"
+#include "perfdeck/base/stats.h"
 
 /* A node that is part of more layers than this identifies none of them. */
 enum {
@@ -254,7 +255,7 @@ static int compare_changes(const void *a, const void *b)
 {
     double left = fabs(((const layer_pair *)a)->delta_ms);
     double right = fabs(((const layer_pair *)b)->delta_ms);
-    return (left < right) - (left > right);
+    return COMPARE(right, left);
 }
 
 GArray *pair_layers(const study *base, const study *changed)

@@ -122,9 +122,9 @@ static table *pairs_table(const report *r, const params *p, GError **err)
         !read_backend(set, p, "new_backend", &changed, err) ||
         !params_choice(p, "changed", filters, &filter, err))
         return NULL;
-    g_autoptr(study) base_study = study_new(base ? base : first_with_layers(set, changed));
-    g_autoptr(study) changed_study =
-        study_new(changed ? changed : first_with_layers(set, base_study->backend));
+    const study *base_study = study_of(base ? base : first_with_layers(set, changed));
+    const study *changed_study =
+        study_of(changed ? changed : first_with_layers(set, base_study->backend));
     g_autoptr(GArray) pairs = pair_layers(base_study, changed_study);
     table *t = table_of_pairs("engine-pairs", pairs, filter);
     table_set_note(t, "Base is %s and new is %s.", base_study->backend->label,

@@ -1,6 +1,8 @@
 /* Totals of layers by type, tag, precision, kind or origin. */
 #include "../study.h"
 
+#include "perfdeck/base/stats.h"
+
 typedef struct grouper {
     GArray *groups;
     interner *names;
@@ -64,8 +66,8 @@ static int compare_groups(const void *a, const void *b)
     const layer_group *left = a;
     const layer_group *right = b;
     if (isnan(left->percentage))
-        return (left->count < right->count) - (left->count > right->count);
-    return (left->percentage < right->percentage) - (left->percentage > right->percentage);
+        return COMPARE(right->count, left->count);
+    return COMPARE(right->percentage, left->percentage);
 }
 
 static void clear_group(void *group)

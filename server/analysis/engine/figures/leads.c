@@ -2,6 +2,8 @@
  * trt-perf-analysis, because imported documents carry them. */
 #include "../study.h"
 
+#include "perfdeck/base/stats.h"
+
 #define TINY_KERNEL_MS 0.005
 enum {
     MIN_TINY_KERNELS = 20,
@@ -221,7 +223,7 @@ static int compare_scores(const void *a, const void *b)
 {
     const lead *left = a;
     const lead *right = b;
-    return (left->score < right->score) - (left->score > right->score);
+    return COMPARE(right->score, left->score);
 }
 
 lead_list *find_leads(const study *s)

@@ -1,10 +1,13 @@
 /* Works out the figures of every layer of a backend, and picks backends by parameter. */
 #include "../study.h"
 
-study *study_new(const engine_backend *backend)
+#include "perfdeck/base/stats.h"
+
+static study *study_new(const engine_backend *backend)
 {
-    study *s = g_new(study, 1);
-    *s = (study){backend, g_new0(layer_figures, backend->row_count), backend->row_count};
+    study *s = g_malloc0(sizeof *s + backend->row_count * sizeof *s->rows);
+    s->backend = backend;
+    s->count = backend->row_count;
     for (uint32_t i = 0; i < s->count; i++) {
         s->rows[i].layer = &backend->layers[i];
         classify_layer(&s->rows[i]);
@@ -14,10 +17,11 @@ study *study_new(const engine_backend *backend)
     return s;
 }
 
-void study_free(study *s)
+const study *study_of(const engine_backend *backend)
 {
-    g_free(s->rows);
-    g_free(s);
+    if (g_once_init_enter(backend->study))
+        g_once_init_leave(backend->study, study_new(backend));
+    return *backend->study;
 }
 
 bool has_engine(const report *r)
@@ -62,8 +66,8 @@ static int compare_by_time(const void *a, const void *b)
     const layer_figures *left = *(const layer_figures *const *)a;
     const layer_figures *right = *(const layer_figures *const *)b;
     if (time_for_order(left) != time_for_order(right))
-        return time_for_order(left) > time_for_order(right) ? -1 : 1;
-    return (left > right) - (left < right);
+        return COMPARE(time_for_order(right), time_for_order(left));
+    return COMPARE(left, right);
 }
 
 const layer_figures **slowest_first(const study *s)

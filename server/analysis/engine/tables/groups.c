@@ -34,7 +34,7 @@ static table *groups_table(const char *name, const char *title, grouping by, con
         return NULL;
     table *t = TABLE_NEW(name, columns);
     for (size_t i = 0; i < count; i++) {
-        g_autoptr(study) s = study_new(&backends[i]);
+        const study *s = study_of(&backends[i]);
         add_groups(t, s, by);
     }
     return t;

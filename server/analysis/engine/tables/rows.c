@@ -11,7 +11,7 @@ table *fill_by_backend(table *t, void (*add_rows)(table *t, const study *s), con
         return NULL;
     }
     for (size_t i = 0; i < count; i++) {
-        g_autoptr(study) s = study_new(&backends[i]);
+        const study *s = study_of(&backends[i]);
         add_rows(t, s);
     }
     return t;

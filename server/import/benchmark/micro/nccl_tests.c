@@ -145,8 +145,12 @@ static void add_overall_figures(result_file *file, const json_t *footer)
         case_report(overall, case_status_of(c), NULL);
     }
     double average = json_get_real(footer, "Avg bus bandwidth");
-    if (!json_object_get(footer, "Avg bus bandwidth"))
+    if (!json_object_get(footer, "Avg bus bandwidth")) {
         case_report(overall, CASE_DEGRADED, "the log ends before the last size");
+        report_warn(file->report, "cut-results",
+                    "%s ends before its last size, so its peak bandwidth enters no baseline",
+                    input_name(file->in));
+    }
     case_set(overall, "name", json_get_text(overall, "group"));
     json_object_del(json_object_get(overall, "parameters"), "size");
     json_array_clear(json_object_get(overall, "metrics"));

@@ -1,6 +1,8 @@
 /* What each component writes, and what its figures really mean. */
 #include "components.h"
 
+#include "perfdeck/base/stats.h"
+
 #include <math.h>
 
 static const metric_field no_metrics[] = {{0}};
@@ -155,8 +157,8 @@ static int compare_llama_figures(const void *left, const void *right)
     if (a->is_decode != b->is_decode)
         return a->is_decode - b->is_decode;
     if (a->gpu != b->gpu)
-        return a->gpu < b->gpu ? -1 : 1;
-    return (a->tokens > b->tokens) - (a->tokens < b->tokens);
+        return COMPARE(a->gpu, b->gpu);
+    return COMPARE(a->tokens, b->tokens);
 }
 
 static GArray *llama_figures(json_t *figures)

@@ -1,7 +1,7 @@
 /* Builds and reads the cases of the measurements model. */
 #include "perfdeck/model/measurements.h"
 
-#include "perfdeck/base/regex.h"
+#include "secrets.h"
 
 enum {
     MOST_MESSAGES = 20,
@@ -11,9 +11,6 @@ enum {
 const model_type measurements_model_type = JSON_MODEL_TYPE("measurements");
 
 static const char *const status_names[] = {"ok", "degraded", "failed", "skipped"};
-
-#define SECRET_NAME                                                                                \
-    "api[-_]?key|secret|passw(?:or)?d|credentials?|authorization|(?:hf|auth|access|api)[-_]token"
 
 const char *case_status_name(case_status status)
 {
@@ -41,25 +38,10 @@ direction direction_named(const char *name)
     return g_strcmp0(name, "lower") == 0 ? BETTER_LOWER : BETTER_UNKNOWN;
 }
 
-static bool names_secret(const char *name)
-{
-    static GRegex *regex;
-    return g_regex_match(regex_once(&regex, SECRET_NAME "|^token$"), name, 0, NULL);
-}
-
-/* Commands and error messages may quote a key, as in `--api-key abc` or `https://me:abc@host`. */
 static json_t *text_without_secrets(const char *value)
 {
-    static GRegex *regex;
-    static const char pattern[] =
-        "(?:(?:" SECRET_NAME ")[\"']?(?:=|: *)(?:bearer +)?|--(?:token|" SECRET_NAME
-        ")[ =]|bearer +"
-        "|://[^/\\s:@]+:(?=[^/\\s@]+@))[\"']?\\K[^\\s\"'@&]+";
     g_autofree char *bounded = text_to_utf8((text){value, strnlen(value, LONGEST_TEXT_BYTES)});
-    if (!strpbrk(bounded, "=: "))
-        return json_text(bounded);
-    g_autofree char *safe =
-        g_regex_replace_literal(regex_once(&regex, pattern), bounded, -1, 0, "***", 0, NULL);
+    g_autofree char *safe = without_secrets(bounded);
     return json_text(safe);
 }
 
@@ -104,7 +86,7 @@ void case_set_parameter(json_t *c, const char *name, const json_t *value)
         g_string_append(written, i ? "," : "");
         append_scalar(written, json_array_get(value, i));
     }
-    if (!names_secret(name))
+    if (!is_secret_setting(name, written->str))
         case_set(json_object_get(c, "parameters"), name, written->str);
 }
 
@@ -193,22 +175,4 @@ void metric_set_samples(json_t *metric, const json_t *values)
     }
     if (metric && json_array_size(samples) > 1)
         json_object_set(metric, "samples", samples);
-}
-
-char *lasting_path(const char *path)
-{
-    static GRegex *passing, *joints;
-    static const char passing_pattern[] =
-        "(?:\\.(?:jsonl?|txt|log|out|csv|md|gz|zst|xz|pt|trace|sqlite|nsys-rep))+$"
-        "|(?<![^/])[^/]*_\\d+(?:\\.[a-z_]+)?\\.\\d{13,}" /* PyTorch's HOST_PID.TIME */
-        "|(?<![a-z0-9])(?:"
-        "20\\d\\d([-_./]?)[01]\\d\\1[0-3]\\d(?:[-_T ]\\d\\d[-_:]?\\d\\d(?:[-_:]?\\d\\d)?Z?)?"
-        "|\\d{10,}(?:\\.\\d+)?|(?=[0-9]*[a-f])(?=[a-f]*[0-9])[0-9a-f]{7,40}"
-        "|(?:run|night|nightly|build|job|attempt)\\K[-_]?\\d+"
-        ")(?![a-z0-9])|(?<![^/])\\d+(?=/)";
-    g_autofree char *bare =
-        g_regex_replace_literal(regex_once(&passing, passing_pattern), path, -1, 0, "", 0, NULL);
-    const GRegex *loose_joints =
-        regex_once(&joints, "^[-_./ ]+|[-_./ ]+$|[-_. ]+(?=[-_./ ])|(?<=/)[-_./ ]+");
-    return g_regex_replace_literal(loose_joints, bare, -1, 0, "", 0, NULL);
 }

@@ -1,0 +1,142 @@
+/* What benchmark results add to a report's overview, and what the catalogue keeps for history. */
+#include "report_history.h"
+
+#include <math.h>
+
+enum {
+    MOST_SUMMARY_FIGURES = 8,
+    MOST_TOLD = 3,
+    MOST_PROBLEMS = 5
+};
+
+static void summarise_cases(const json_t *files, json_t *summary, int64_t *counts)
+{
+    int64_t runs = 0, measurements = 0, figures = 0;
+    json_t *file, *c, *metric;
+    size_t i, j;
+    json_array_foreach (files, i, file) {
+        runs += json_array_size(json_object_get(file, "cases")) > 0;
+        json_array_foreach (json_object_get(file, "cases"), j, c) {
+            counts[case_status_of(c)]++;
+            counts[CASE_STATUS_COUNT]++;
+            measurements += json_array_size(json_object_get(c, "metrics"));
+        }
+        json_array_foreach (json_object_get(json_object_get(file, "overall"), "metrics"), j,
+                            metric) {
+            bool is_alone = json_array_size(files) == 1;
+            g_autofree char *key = g_strjoin(":", json_get_text(metric, "name"),
+                                             is_alone ? NULL : json_get_text(file, "file"), NULL);
+            if (figures++ < MOST_SUMMARY_FIGURES)
+                json_object_set(summary, key, json_object_get(metric, "value"));
+        }
+    }
+    json_object_set_new(summary, "run_count", json_integer(runs));
+    json_object_set_new(summary, "case_count", json_integer(counts[CASE_STATUS_COUNT]));
+    json_object_set_new(summary, "measurement_count", json_integer(measurements));
+    for (case_status status = 0; status < CASE_STATUS_COUNT; status++) {
+        g_autofree char *key = g_strconcat(case_status_name(status), "_cases", NULL);
+        json_object_set_new(summary, key, json_integer(counts[status]));
+    }
+}
+
+static void add_problem(overview *out, const standing *s)
+{
+    const char *status = case_status_name(s->point->status);
+    g_autofree char *title = g_strdup_printf("%s: %s", s->series->owner->label, status);
+    g_autofree char *evidence =
+        g_strdup_printf("%s: %s", s->point->file, s->point->message ? s->point->message : status);
+    overview_add_finding(
+        out, &(finding){"benchmark-not-ok", title, evidence,
+                        "Fix the cause and run it again. This run enters no baseline.",
+                        .at_stake_ns = UNKNOWN, .table = "measurements",
+                        .query = json_pack("{s:s}", "q", status), .capture_problem = true});
+}
+
+/* One finding for each of the first few cases whose latest run went wrong. */
+static void add_problems(overview *out, const GArray *standings)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < standings->len && g_hash_table_size(seen) < MOST_PROBLEMS; i++) {
+        const standing *s = standing_at(standings, i);
+        if (went_wrong(s) && g_hash_table_add(seen, s->series->owner))
+            add_problem(out, s);
+    }
+}
+
+/* The most urgent standing that has a figure, or else the most urgent. */
+static const standing *lead_of(const GArray *standings)
+{
+    for (guint i = 0; i < standings->len; i++) {
+        if (!isnan(standing_at(standings, i)->point->value))
+            return standing_at(standings, i);
+    }
+    return standing_at(standings, 0);
+}
+
+static void append_counts(GString *headline, const int64_t *counts)
+{
+    g_string_append_printf(headline, "%s benchmark results",
+                           format_count(counts[CASE_STATUS_COUNT]).text);
+    for (case_status status = CASE_DEGRADED; status < CASE_STATUS_COUNT; status++) {
+        if (counts[status] > 0)
+            g_string_append_printf(headline, ", %s %s", format_count(counts[status]).text,
+                                   case_status_name(status));
+    }
+    g_string_append(headline, ". ");
+}
+
+static void append_other_figures(GString *headline, const GArray *standings, const standing *lead)
+{
+    for (guint i = 0; i < MIN(standings->len, MOST_TOLD); i++) {
+        const standing *s = standing_at(standings, i);
+        if (s != lead && s->prominence == PROMINENCE_HEADLINE)
+            append_figure(g_string_append_c(headline, ','), s);
+    }
+}
+
+static void add_headline(overview *out, const GArray *standings, const int64_t *counts)
+{
+    const standing *lead = lead_of(standings);
+    bool is_one_case = counts[CASE_STATUS_COUNT] == 1;
+    g_autoptr(GString) headline = g_string_new(NULL);
+    if (!is_one_case)
+        append_counts(headline, counts);
+    append_standing(headline, lead);
+    if (is_one_case && lead->point->status == CASE_OK)
+        append_other_figures(headline, standings, lead);
+    overview_add_headline(out, "%s.", headline->str);
+}
+
+static void describe_results(const report *r, overview *out)
+{
+    int64_t counts[CASE_STATUS_COUNT + 1] = {0}; /* the last is their sum */
+    overview_add_kind(out, "benchmark");
+    summarise_cases(report_measurements(r), out->summary, counts);
+    g_autoptr(history) h = history_for(r, NULL, NULL, NULL);
+    g_autoptr(GArray) standings = h ? standings_of(h, NULL, NULL) : NULL;
+    if (!standings)
+        return;
+    add_headline(out, standings, counts);
+    add_problems(out, standings);
+    bool has_history = false;
+    for (guint i = 0; i < standings->len; i++)
+        has_history |= standing_at(standings, i)->series->points->len > 1;
+    json_object_set_new(out->summary, "has_history", json_boolean(has_history));
+    json_array_append_new(out->lead_tables,
+                          json_string(has_history ? "benchmarks" : "measurements"));
+    if (has_gpus(r))
+        json_array_append_new(out->lead_tables, json_string("gpus"));
+}
+
+void describe_measurements(const report *r, overview *out)
+{
+    g_autoptr(json_t) kept = json_array();
+    if (has_measurements(r)) {
+        describe_results(r, out);
+        json_array_extend(kept, (json_t *)report_measurements(r));
+    }
+    add_trace_series(kept, r);
+    add_engine_series(kept, r);
+    if (json_array_size(kept) > 0)
+        json_object_set(out->kept, "measurements", kept);
+}

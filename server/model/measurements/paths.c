@@ -1,0 +1,55 @@
+/* What a file's path says about its series, where its contents do not. */
+#include "perfdeck/model/measurements.h"
+
+#include "perfdeck/base/files.h"
+#include "perfdeck/base/regex.h"
+
+char *lasting_path(const char *path)
+{
+    static GRegex *passing, *joints;
+    static const char passing_pattern[] =
+        "(?:\\.(?:jsonl?|txt|log|out|csv|md|gz|zst|xz|pt|trace|sqlite|nsys-rep))+$"
+        "|(?<![^/])[^/]*_\\d+(?:\\.[a-z_]+)?\\.\\d{13,}" /* PyTorch's HOST_PID.TIME */
+        "|(?<![a-z0-9])(?:"
+        "20\\d\\d([-_./]?)[01]\\d\\1[0-3]\\d(?:[-_T ]\\d\\d[-_:]?\\d\\d(?:[-_:]?\\d\\d)?Z?)?"
+        "|\\d{10,}(?:\\.\\d+)?|(?=[0-9]*[a-f])(?=[a-f]*[0-9])[0-9a-f]{7,40}"
+        "|(?:run|night|nightly|build|job|attempt)\\K[-_]?\\d+"
+        ")(?![a-z0-9])|(?<![^/])\\d+(?=/)";
+    g_autofree char *bare =
+        g_regex_replace_literal(regex_once(&passing, passing_pattern), path, -1, 0, "", 0, NULL);
+    const GRegex *loose_joints =
+        regex_once(&joints, "^[-_./ ]+|[-_./ ]+$|[-_. ]+(?=[-_./ ])|(?<=/)[-_./ ]+");
+    return g_regex_replace_literal(loose_joints, bare, -1, 0, "", 0, NULL);
+}
+
+/* Most of a file's name differs between runs that belong together, such as those of a sweep, so
+ * only the words that name a device or a numbered host count. */
+static void append_machine_words(GString *out, const char *file_name)
+{
+    static GRegex *words;
+    regex_once(&words,
+               "(?<![a-z0-9])(?:[cgtnx]pu|cuda|rocm|(?:node|host|machine|box)[-_]?\\d+"
+               "|[12]?\\dx(?=[a-z])(?1)|([av]100|[ah]800|g?[hb][123]00|h20|a10g?|a[34]0|l40s?"
+               "|a[456]000|(?:rtx|rx|mi)-?\\d{3,4}[a-z]*|gaudi\\d?|tpu-?v\\d[ep]?"
+               "|v[56][ep]|orin|xavier))(?![a-z0-9])");
+    g_autofree char *lower = g_ascii_strdown(file_name, -1);
+    g_autoptr(GMatchInfo) match = NULL;
+    for (g_regex_match(words, lower, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
+        g_autofree char *word = g_match_info_fetch(match, 0);
+        g_string_append_printf(out, "%s%s", out->len ? " " : "", word);
+    }
+}
+
+void case_set_host_from_path(json_t *c, const char *path)
+{
+    const char *file_name = base_name(path);
+    g_autoptr(GString) host = g_string_new(NULL);
+    /* A session's files are named after its components, such as gpu_memory_bandwidth. */
+    if (!json_object_get(c, "session"))
+        append_machine_words(host, file_name);
+    if (file_name > path)
+        g_string_append_printf(host, "%sin %.*s", host->len ? " " : "", (int)(file_name - 1 - path),
+                               path);
+    case_set(c, "host", host->str);
+}
