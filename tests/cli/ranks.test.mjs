@@ -3,12 +3,14 @@ import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import { analyze, corpus, needsCorpus, tableRows } from "../support/cli.mjs";
 import { assertWithin, generated, rankFolder } from "../support/compare.mjs";
+import { launch, range, traceJson } from "../support/events.mjs";
 import { jitter, seededRandom } from "../support/synthetic-trace-cluster.mjs";
 import { traceTexts } from "../support/synthetic-trace.mjs";
 import { isCompute, readTrace, stepsOf, synchronize, TraceEdit } from "../support/trace-edits.mjs";
 
 const SMALL = { ranks: 4, faultRank: 2, prefillSteps: 0, steps: 10 };
 const KERNELS_NS = 1_438_000; // of a healthy decode step
+const isStepRange = (cat, name) => cat === "user_annotation" && name.startsWith("execute_");
 const accused = (rows) => rows.filter((row) => row.straggler).map((row) => [row.rank, row.cause]);
 
 for (const [fault, cause, costNs] of [
@@ -52,6 +54,38 @@ test("clocks are aligned on the ends of collectives, with or without steps", () 
     for (const row of rows)
       assert.ok(Math.abs(row.clock_offset_ns + row.rank * 3_141_592_653) < 100);
   }
+});
+
+test("ranks that began recording at different steps are matched by the rhythm of their steps", () => {
+  const late = [1, 0, 3, 2];
+  const texts = traceTexts({ ...SMALL, steps: 14, slowGpu: 1.3 }).map((text, rank) => {
+    const trace = JSON.parse(text);
+    const steps = trace.traceEvents.filter(({ cat, name }) => isStepRange(cat, name));
+    const traceEvents = trace.traceEvents.filter(({ ts }) => ts >= steps[late[rank]].ts);
+    return JSON.stringify({ ...trace, traceEvents });
+  });
+  const run = rankFolder(texts);
+  const rows = tableRows(run, "ranks");
+  assert.deepEqual(accused(rows), [[2, "slower kernels"]]);
+  for (const row of rows) assert.ok(Math.abs(row.clock_offset_ns + row.rank * 3_141_592_653) < 100);
+  const firstStep = (rank) => tableRows(run, "steps", { rank })[0].step;
+  assert.deepEqual([0, 1, 2, 3].map(firstStep), late);
+});
+
+test("steps of even length are matched by the clock, or else a warning says that they are not", () => {
+  const evenRank = (rank, firstStep, clockUs) => {
+    const steps = [0, 1, 2, 3, 4, 5].slice(firstStep).map((step) => clockUs + 1000 * step);
+    const events = steps.flatMap((ts) => [
+      range("step[DECODE bs=1]", ts, 900),
+      launch("ncclDevKernel_AllReduce", ts + 10, ts + 20, 500),
+    ]);
+    return traceJson(events, { distributedInfo: { rank, world_size: 2 } });
+  };
+  const sameClock = rankFolder([evenRank(0, 0, 0), evenRank(1, 2, 30)]);
+  assert.equal(tableRows(sameClock, "ranks")[1].clock_offset_ns, -30_000);
+  assert.deepEqual(analyze(sameClock).warnings, []);
+  const { warnings } = analyze(rankFolder([evenRank(0, 0, 0), evenRank(1, 2, 1e6)]));
+  assert.equal(warnings[0].code, "steps-not-aligned");
 });
 
 test("a rank whose file is cut short is judged on the steps that it has", () => {
