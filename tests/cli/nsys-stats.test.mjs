@@ -84,10 +84,25 @@ test("the summaries of one capture count each kernel once", () => {
 
 test("file names tell one capture's summaries from another's", () => {
   const kernelTime = (first, second) =>
-    analyze(scratch({ [first]: KERNELS, [second]: OPERATIONS })).summary.kernel_ns;
+    analyze(scratch({ [first]: KERNELS, [second]: OPERATIONS.replace("3000", "3001") })).summary
+      .kernel_ns;
   assert.equal(kernelTime("cuda_gpu_kern_sum.csv", "cuda_gpu_sum.csv"), 4000);
   assert.equal(kernelTime("out/r_gpukernsum.csv", "out/r_gpusum.csv"), 4000);
-  assert.equal(kernelTime("r_cuda_a_cuda_gpu_kern_sum.csv", "r_cuda_b_cuda_gpu_sum.csv"), 8000);
+  assert.equal(kernelTime("r_cuda_a_cuda_gpu_kern_sum.csv", "r_cuda_b_cuda_gpu_sum.csv"), 8001);
+});
+
+test("summaries with the same figures are one capture, whatever they are called", () => {
+  const { summary, warnings } = analyze(
+    scratch({
+      "a.csv": KERNELS,
+      "b.txt": CONSOLE,
+      "c.csv": OPERATIONS,
+      "d.csv": `Time (%),Total Time (ns),Count,Operation\n100.0,1000,1,[CUDA memcpy Host-to-Device]\n`,
+    }),
+  );
+  assert.deepEqual([summary.kernel_ns, summary.gpu_ns], [4000, 5000]);
+  assert.deepEqual(new Set(warnings.map(({ code }) => code)), new Set(["same-capture"]));
+  assert.match(warnings[0].message, /b\.txt: counted once with a\.csv/);
 });
 
 test("a GPU trace becomes a trace, unless its export is there too", () => {

@@ -59,8 +59,8 @@ typedef struct operation_reader {
     capture *capture;
     const graph_nodes *nodes;
     const operation_table *table;
-    stream_key last_key; /* rows come in long runs of one stream */
-    uint32_t last_stream;
+    interner *stream_keys;
+    GArray *streams; /* uint32_t, numbered as `stream_keys` */
 } operation_reader;
 
 static uint32_t small_count(int64_t value)
@@ -133,14 +133,16 @@ static const operation_table operation_tables[] = {
 static uint32_t stream_of(operation_reader *reader, const field_value *row)
 {
     stream_key key = {row[PROCESS].integer, row[DEVICE].integer, row[STREAM].integer};
-    if (reader->last_stream != NONE && memcmp(&key, &reader->last_key, sizeof key) == 0)
-        return reader->last_stream;
-    capture *c = reader->capture;
-    g_autofree char *label = g_strdup_printf("%" PRId64, key.stream == UNKNOWN ? 0 : key.stream);
-    reader->last_key = key;
-    reader->last_stream = trace_stream_for(c->builder, capture_process(c, key.process),
+    uint32_t number = interner_add(reader->stream_keys, BYTES_OF(key));
+    if (number == reader->streams->len) {
+        capture *c = reader->capture;
+        g_autofree char *label =
+            g_strdup_printf("%" PRId64, key.stream == UNKNOWN ? 0 : key.stream);
+        uint32_t stream = trace_stream_for(c->builder, capture_process(c, key.process),
                                            (int32_t)small_count(key.device), text_of(label));
-    return reader->last_stream;
+        g_array_append_val(reader->streams, stream);
+    }
+    return g_array_index(reader->streams, uint32_t, number);
 }
 
 static bool add_operation(const field_value *row, void *context, GError **err)
@@ -172,8 +174,10 @@ bool read_operations(capture *c, GError **err)
     g_autoptr(graph_nodes) nodes = graph_nodes_read(c, err);
     if (!nodes)
         return false;
+    g_autoptr(interner) stream_keys = interner_new();
+    g_autoptr(GArray) streams = g_array_new(false, false, sizeof(uint32_t));
     for (size_t i = 0; i < G_N_ELEMENTS(operation_tables); i++) {
-        operation_reader reader = {c, nodes, &operation_tables[i], .last_stream = NONE};
+        operation_reader reader = {c, nodes, &operation_tables[i], stream_keys, streams};
         if (!database_scan(c->db, &reader.table->scan, add_operation, &reader, err))
             return false;
     }

@@ -1,36 +1,15 @@
-/* The summaries of `nsys stats`. Several of them describe the same work, so they are collected
- * first, and each kernel of a capture is then counted from one table only. */
-#include "../memory_names.h"
-#include "stats.h"
-
-#include "perfdeck/model/totals.h"
+/* The summaries of `nsys stats`. They are collected by capture first, and counted at the end. */
+#include "perfdeck/model/trace.h"
+#include "summaries.h"
 
 #define STATE_KEY "nsys-stats"
 #define MOST_TABLES 256 /* in one file */
 #define LONGEST_TOTAL_NS (INT64_C(1) << 55)
 
-/* The summaries of one capture. */
-typedef struct summaries {
-    char *capture; /* see capture_key() */
-    char *file;    /* the first that held any */
-    table *tables[STATS_OTHER];
-    bool has_base_names; /* the kernels come from the report that keeps only short names */
-} summaries;
-
 typedef struct collected {
     GPtrArray *all;
     GHashTable *by_source;
 } collected;
-
-static void summaries_free(void *element)
-{
-    summaries *s = element;
-    for (int i = 0; i < STATS_OTHER; i++)
-        g_clear_pointer(&s->tables[i], table_free);
-    g_free(s->capture);
-    g_free(s->file);
-    g_free(s);
-}
 
 static void collected_free(void *state)
 {
@@ -102,17 +81,9 @@ static table *read_section(stats_section *section, GError **err)
 
 static void keep_summary(summaries *s, const stats_section *section, table *rows)
 {
-    bool is_kernels = section->report == STATS_KERNELS;
     bool has_base_names =
         text_contains(section->title, "sum_base") || text_contains(section->title, " base]");
-    table **slot = &s->tables[section->report];
-    if (*slot && !(is_kernels && s->has_base_names && !has_base_names)) {
-        table_free(rows);
-        return;
-    }
-    g_clear_pointer(slot, table_free);
-    *slot = rows;
-    s->has_base_names = is_kernels ? has_base_names : s->has_base_names;
+    summaries_keep(s, section->report, has_base_names, rows);
 }
 
 static bool has_events(import_job *job, const char *capture)
@@ -166,54 +137,48 @@ static bool import_stats(input_file *in, import_job *job, GError **err)
     return true;
 }
 
-/* Adds the kernels of `rows`, or else its copies and fills. */
-static void add_totals(totals_builder *b, const table *rows, bool kernels)
+/* Two captures never agree on both launches and nanoseconds, so summaries that do are of one,
+ * whatever their files are called. The later ones join the first. */
+static void join_repeats(GPtrArray *all, bool by_kernels, report *r)
 {
-    for (size_t row = 0; rows && row < table_row_count(rows); row++) {
-        const char *category = cell_string(table_get(rows, row, "category"));
-        kernel_total total = KERNEL_TOTAL_UNKNOWN;
-        text direction = TEXT("");
-        total.name = cell_string(table_get(rows, row, "name"));
-        total.kind = stats_operation_kind(text_of(total.name), &direction);
-        if ((total.kind == ACTIVITY_KERNEL) != kernels || g_strcmp0(category, "CUDA_API") == 0)
+    g_autoptr(interner) seen = interner_new();
+    g_autoptr(GPtrArray) firsts = g_ptr_array_new(); /* numbered as `seen` */
+    for (guint i = 0; i < all->len; i++) {
+        summaries *s = all->pdata[i];
+        gpu_work work = summaries_work(s, by_kernels);
+        if (work.total_ns == 0)
             continue;
-        g_autofree char *copy =
-            g_strconcat("Memcpy ", copy_direction(copy_kind_named(direction)), NULL);
-        if (!kernels)
-            total.name = total.kind == ACTIVITY_COPY ? copy : "Memset";
-        total.launches = stats_integer(rows, row, "count");
-        total.total_ns = stats_integer(rows, row, "total_ns");
-        total.min_ns = stats_integer(rows, row, "min_ns");
-        total.max_ns = stats_integer(rows, row, "max_ns");
-        total.median_ns = cell_number(table_get(rows, row, "median_ns"));
-        total.stddev_ns = cell_number(table_get(rows, row, "stddev_ns"));
-        totals_add_kernel(b, &total);
+        uint32_t number = interner_add(seen, BYTES_OF(work));
+        if (number == firsts->len) {
+            g_ptr_array_add(firsts, s);
+            continue;
+        }
+        summaries *first = firsts->pdata[number];
+        if (!by_kernels && summaries_work(s, true).launches > 0 &&
+            summaries_work(first, true).launches > 0)
+            continue; /* their kernels differ, and a few copies may agree by chance */
+        report_warn(r, "same-capture",
+                    "%s: counted once with %s, because both give the same launches and total time",
+                    s->file, first->file);
+        summaries_absorb(first, s);
+        g_ptr_array_remove_index(all, i--);
     }
-}
-
-static void commit_summaries(const summaries *s, report *r)
-{
-    g_autoptr(totals_builder) b = totals_builder_new(r, s->file, "trace");
-    json_object_set_new(totals_facts(b), "producer", json_string("nsys"));
-    const table *kernels = s->tables[STATS_KERNELS], *copies = s->tables[STATS_COPY_TIMES];
-    const table *operations = s->tables[STATS_OPERATIONS];
-    add_totals(b, kernels && !(operations && s->has_base_names) ? kernels : operations, true);
-    add_totals(b, copies ? copies : operations, false);
-    for (int kind = STATS_COPY_TIMES; kind < STATS_OTHER; kind++) {
-        if (s->tables[kind])
-            totals_add_table(b, s->tables[kind]);
-    }
-    totals_builder_commit(b);
 }
 
 static bool finish_stats(import_job *job, G_GNUC_UNUSED GError **err)
 {
     const collected *c = import_job_state(job, STATE_KEY);
     report *r = import_job_report(job);
-    for (size_t i = 0; c && i < c->all->len; i++) {
+    if (!c)
+        return true;
+    if (!report_trace(r)) {
+        join_repeats(c->all, true, r);
+        join_repeats(c->all, false, r);
+    }
+    for (size_t i = 0; i < c->all->len; i++) {
         const summaries *s = g_ptr_array_index(c->all, i);
         if (!report_trace(r))
-            commit_summaries(s, r);
+            summaries_commit(s, r);
         else if (!has_events(job, s->capture))
             report_warn(r, "summary-left-out",
                         "%s: left out, because the tables of this report come from its trace; give "
