@@ -79,6 +79,12 @@ void table_add_row(table *t, const cell *cells, size_t count);
 /* Adds a row from an object's members, by column key. */
 void table_add_object(table *t, const json_t *row);
 
+/* Makes the cells of one list column only when they are read, which spares those of the rows that
+ * paging drops. Add null cells for it; filtering and sorting see those. `row` counts rows as they
+ * were added. The table frees `context` with g_free(), and is then for one thread at a time. */
+typedef json_t *list_maker(size_t row, const void *context);
+void table_defer_lists(table *t, const char *key, list_maker *make, void *context);
+
 /* A sentence shown with the table: why it is empty, or what would make it say more. */
 void table_set_note(table *t, const char *format, ...) G_GNUC_PRINTF(2, 3);
 const char *table_note(const table *t); /* or NULL */

@@ -11,6 +11,7 @@
 #define COPY_SHARE 25.0
 
 #define MIN_COPY_NS (100 * NS_PER_US)
+#define FASTEST_COPY 1e18 /* bytes a second; only a damaged file claims more */
 
 #define NAMED_COLLECTIVES 2
 #define NAMED_SHARE 20.0 /* of the exposed time, for the title to name a second collective */
@@ -157,6 +158,11 @@ static const copy_problem copy_problems[] = {
      "Memcpy"},
 };
 
+static int64_t bytes_a_second(const exposure *e)
+{
+    return (int64_t)CLAMP((double)e->bytes * NS_PER_S / e->sized_ns, 0, FASTEST_COPY);
+}
+
 static void report_copies(inquiry *q, uint32_t d, const copy_problem *problem, const exposure *e)
 {
     const trace *t = q->trace;
@@ -166,7 +172,7 @@ static void report_copies(inquiry *q, uint32_t d, const copy_problem *problem, c
     const char *moved = e->sized_ns == 0
                             ? ""
                             : say(q, " They moved %s at %s/s.", format_bytes(e->bytes).text,
-                                  format_bytes((double)e->bytes * NS_PER_S / e->sized_ns).text);
+                                  format_bytes(bytes_a_second(e)).text);
     propose(q, q->everything->devices[d].device,
             (finding){
                 .code = problem->code,

@@ -9,6 +9,10 @@
 #define MOST_FAMILIES_TRIED 24
 #define FEWEST_ROWS 2
 
+/* A family is tried out on its first runs: until it has shown this many runs and launches. */
+#define TRIAL_RUNS 32
+#define TRIAL_LAUNCHES 10000
+
 static const char *const span_names[] = {"range", "period", NULL};
 
 typedef struct request {
@@ -24,7 +28,7 @@ typedef struct request {
 typedef struct gathered {
     run_set *set;
     GArray *variants;
-    int64_t found, warmup, deviating;
+    int64_t found, warmup, deviating, launches;
     bool module_repeats;
 } gathered;
 
@@ -40,6 +44,7 @@ static void gather_run(const request *req, const problem_plan *plan, const layer
 {
     index_range launches = run_launches(req->source, run);
     uint32_t module_range = NONE;
+    g->launches += launches.end - launches.first;
     for (uint32_t i = launches.first; i < launches.end; i++) {
         uint32_t activity = req->source->launched[i];
         launch_path path = path_of_launch(req->source, plan, run, activity, req->module);
@@ -59,12 +64,14 @@ static bool run_is_in_scope(layer_source *source, const layer_run *run)
            scope_holds_host(source->scope, source->ranges->thread[run->range], run->start_ns);
 }
 
-static gathered gather(const request *req, const problem_plan *plan)
+static gathered gather(const request *req, const problem_plan *plan, bool is_trial)
 {
     int64_t warmup = req->warmup != UNKNOWN ? req->warmup : plan->warmup;
     gathered g = {run_set_new(req->source)};
     for (int64_t i = 0; i < plan->runs->len; i++) {
         const layer_run *run = &g_array_index(plan->runs, layer_run, i);
+        if (is_trial && g.found - g.warmup >= TRIAL_RUNS && g.launches >= TRIAL_LAUNCHES)
+            break;
         if (!run_is_in_scope(req->source, run))
             continue;
         g.found++;
@@ -169,7 +176,7 @@ static void note_runs(const request *req, const gathered *g, const char *title)
 
 static void add_columns(const request *req, const problem_plan *plan, const char *title)
 {
-    g_auto(gathered) g = gather(req, plan);
+    g_auto(gathered) g = gather(req, plan, false);
     note_runs(req, &g, title);
     if (g.variants->len == 0)
         add_column(req, plan, &g, title);
@@ -220,7 +227,7 @@ static bool makes_good_table(const request *req, uint32_t family)
     family_plans(req->source, family, req->by_period, plans);
     int64_t runs = 0, used = 0, rows = 0;
     for (size_t i = 0; i < plans->len; i++) {
-        g_auto(gathered) g = gather(req, g_ptr_array_index(plans, i));
+        g_auto(gathered) g = gather(req, g_ptr_array_index(plans, i), true);
         if (g.variants->len == 0)
             continue;
         run_variant commonest = g_array_index(g.variants, run_variant, 0);

@@ -65,9 +65,22 @@ layer_source *layer_source_new(layer_sheet *sheet, const trace_scope *scope, lau
 void layer_source_free(layer_source *source);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(layer_source, layer_source_free)
 
-range_label source_label(layer_source *source, uint32_t range);
 const char *source_range_text(const layer_source *source, uint32_t range);
-uint32_t source_range_process(const layer_source *source, uint32_t range);
+range_label read_label(layer_source *source, uint32_t range);
+
+/* Reads each distinct text once. */
+static inline range_label source_label(layer_source *source, uint32_t range)
+{
+    range_label *label = &source->labels[source->ranges->name[range]];
+    if (label->role == ROLE_UNREAD)
+        *label = read_label(source, range);
+    return *label;
+}
+
+static inline uint32_t source_range_process(const layer_source *source, uint32_t range)
+{
+    return source->trace->threads.at[source->ranges->thread[range]].process;
+}
 
 /* A host interval of one process, end excluded. */
 typedef struct layer_run {
@@ -75,7 +88,10 @@ typedef struct layer_run {
     int64_t start_ns, end_ns;
 } layer_run;
 
-layer_run run_of_range(const layer_source *source, uint32_t range);
+static inline layer_run run_of_range(const layer_source *source, uint32_t range)
+{
+    return (layer_run){range, source->ranges->start_ns[range], span_end_ns(source->ranges, range)};
+}
 
 /* The part of `launched` that a run launches. */
 index_range run_launches(layer_source *source, const layer_run *run);

@@ -35,21 +35,11 @@ const char *source_range_text(const layer_source *source, uint32_t range)
     return trace_string(source->trace, source->ranges->name[range]);
 }
 
-uint32_t source_range_process(const layer_source *source, uint32_t range)
+range_label read_label(layer_source *source, uint32_t range)
 {
-    return source->trace->threads.at[source->ranges->thread[range]].process;
-}
-
-range_label source_label(layer_source *source, uint32_t range)
-{
-    range_label *label = &source->labels[source->ranges->name[range]];
-    if (label->role == ROLE_UNREAD) {
-        const char *name = source_range_text(source, range);
-        label->role = role_of(name);
-        label->cut = interner_add(source->sheet->texts, range_text_cut(text_of(name)));
-        label->family = layer_text_masked(source->sheet, label->cut);
-    }
-    return *label;
+    const char *name = source_range_text(source, range);
+    uint32_t cut = interner_add(source->sheet->texts, range_text_cut(text_of(name)));
+    return (range_label){cut, layer_text_masked(source->sheet, cut), role_of(name)};
 }
 
 static void order_ranges(layer_source *source)
@@ -187,11 +177,6 @@ void layer_source_free(layer_source *source)
     g_array_unref(source->last_path);
     g_clear_pointer(&source->capture_calls, g_array_unref);
     g_free(source);
-}
-
-layer_run run_of_range(const layer_source *source, uint32_t range)
-{
-    return (layer_run){range, source->ranges->start_ns[range], span_end_ns(source->ranges, range)};
 }
 
 index_range run_launches(layer_source *source, const layer_run *run)

@@ -6,8 +6,6 @@
 #include "perfdeck/analysis/kernel_sites.h"
 #include "perfdeck/model/totals.h"
 
-#define EVERY_ROW ((index_range){0, NONE})
-
 typedef enum grouping {
     BY_NAME,
     BY_SHORT_NAME,
@@ -33,8 +31,7 @@ typedef struct kernel_groups {
     interner *labels; /* unless by name */
     samples *durations;
     GArray *members; /* group_members, by group */
-    interner *site_keys;
-    json_t *site_lists; /* by site key */
+
 } kernel_groups;
 
 static uint32_t label_group(kernel_groups *groups, const char *label)
@@ -102,8 +99,10 @@ static void assign_groups(kernel_groups *groups, bool has_mapping)
     }
 }
 
-static json_t *sites_to_json(const kernel_sites *sites)
+/* `all` is an array of kernel_sites, by row. */
+static json_t *sites_to_json(size_t row, const void *all)
 {
+    const kernel_sites *sites = (const kernel_sites *)all + row;
     json_t *list = sites->count > 1 || sites->shown[0].site ? json_array() : json_null();
     for (uint32_t i = 0; json_is_array(list) && i < MIN(sites->count, SHOWN_SITES); i++) {
         const kernel_site *site = &sites->shown[i];
@@ -112,15 +111,6 @@ static json_t *sites_to_json(const kernel_sites *sites)
                                               json_real_or_null(site->share)));
     }
     return list;
-}
-
-/* Thousands of kernels may come from one line, and then they share one list. */
-static json_t *shared_sites(const kernel_groups *groups, const kernel_sites *sites)
-{
-    uint32_t key = interner_add(groups->site_keys, BYTES_OF(sites->shown));
-    if (key == json_array_size(groups->site_lists))
-        json_array_append_new(groups->site_lists, sites_to_json(sites));
-    return json_incref(json_array_get(groups->site_lists, key));
 }
 
 static table *new_kernel_table(grouping by)
@@ -147,7 +137,7 @@ static table *new_kernel_table(grouping by)
 }
 
 static void add_row(table *rows, const kernel_groups *groups, uint32_t group, duration_stats time,
-                    bool may_show)
+                    kernel_sites sites)
 {
     static const char *const match_names[] = {"own", "mapping", "similar name"};
     static const char *const unlabelled[] = {
@@ -156,8 +146,6 @@ static void add_row(table *rows, const kernel_groups *groups, uint32_t group, du
     const group_members *members = &g_array_index(groups->members, group_members, group);
     const trace_kernel *kernel = &t->kernels.at[members->kernel];
     grouping by = groups->by;
-    kernel_sites sites = by == BY_NAME && may_show ? site_index_find(groups->sites, members->kernel)
-                                                   : (kernel_sites){0};
     const char *label = by == BY_NAME ? NULL : interner_get(groups->labels, group).data;
     bool resolved = sites.shown[0].site != NULL;
     TABLE_ADD(rows,
@@ -170,51 +158,53 @@ static void add_row(table *rows, const kernel_groups *groups, uint32_t group, du
               by == BY_OP ? cell_text(label) : cell_borrowed(sites.shown[0].op),
               by == BY_SITE ? cell_text(label) : cell_borrowed(sites.shown[0].site),
               cell_int(resolved ? (int64_t)sites.count : UNKNOWN),
-              cell_borrowed(resolved ? match_names[sites.match] : NULL),
-              may_show ? cell_json(shared_sites(groups, &sites)) : cell_null());
+              cell_borrowed(resolved ? match_names[sites.match] : NULL), cell_null());
 }
 
-/* Source lines are most of a row's cost. Unless the rows are filtered or sorted afterwards, it is
- * known already which of them the page will hold. Malformed paging is refused later. */
-static index_range rows_that_may_show(const params *p)
+/* By group, to g_free(). Guesses at a mapping trace's names run out, so the heaviest ask first. */
+static kernel_sites *find_sites(const kernel_groups *groups, const duration_stats *times,
+                                bool has_mapping)
 {
-    int64_t offset = 0, most = 0;
-    if (params_get(p, "q") || params_get(p, "sort") ||
-        !params_int(p, "offset", 0, INT32_MAX, &offset, NULL) ||
-        !params_int(p, "limit", 0, INT32_MAX, &most, NULL) || most == 0)
-        return EVERY_ROW;
-    return (index_range){offset, offset + most};
+    uint32_t count = groups->members->len;
+    g_autofree uint32_t *order = indexes_new(count);
+    if (has_mapping) {
+        g_autofree int64_t *lightness = g_new(int64_t, count);
+        for (uint32_t group = 0; group < count; group++)
+            lightness[group] = -times[group].total;
+        sort_indexes_by_key(order, count, lightness);
+    }
+    kernel_sites *sites = g_new0(kernel_sites, count);
+    for (uint32_t i = 0; i < count; i++)
+        sites[order[i]] = site_index_find(
+            groups->sites, g_array_index(groups->members, group_members, order[i]).kernel);
+    return sites;
 }
 
-static table *group_kernels(const report *r, const trace_scope *scope, grouping by,
-                            index_range shown)
+static table *group_kernels(const report *r, const trace_scope *scope, grouping by)
 {
     bool has_mapping = report_model(r, &mapping_trace_model_type) != NULL;
     g_autoptr(site_index) sites = by == BY_NAME || has_mapping ? site_index_new(r, scope) : NULL;
     g_autoptr(interner) labels = interner_new();
     g_auto(samples) durations = samples_new(scope->count);
     g_autoptr(GArray) members = g_array_new(false, false, sizeof(group_members));
-    g_autoptr(interner) site_keys = interner_new();
-    g_autoptr(json_t) site_lists = json_array();
-    kernel_groups groups = {scope, by, sites, labels, &durations, members, site_keys, site_lists};
+    kernel_groups groups = {scope, by, sites, labels, &durations, members};
     assign_groups(&groups, has_mapping);
     g_autofree duration_stats *times = samples_stats(&durations, members->len);
 
-    g_autofree int64_t *totals_ns = g_new(int64_t, members->len);
-    for (uint32_t group = 0; group < members->len; group++)
-        totals_ns[group] = times[group].total;
-    uint32_t count;
-    g_autofree uint32_t *order = greatest_first(totals_ns, members->len, members->len, &count);
     table *rows = new_kernel_table(by);
-    for (uint32_t i = 0; i < count; i++)
-        add_row(rows, &groups, order[i], times[order[i]], i >= shown.first && i < shown.end);
+    kernel_sites *row_sites = by == BY_NAME ? find_sites(&groups, times, has_mapping)
+                                            : g_new0(kernel_sites, members->len);
+    for (uint32_t group = 0; group < members->len; group++)
+        add_row(rows, &groups, group, times[group], row_sites[group]);
+    table_defer_lists(rows, "sites", sites_to_json, row_sites);
+    table_sort(rows, "-total_ns");
     explain_if_empty(rows, scope);
     return rows;
 }
 
 table *kernels_by_name(const report *r, const trace_scope *scope)
 {
-    return group_kernels(r, scope, BY_NAME, EVERY_ROW);
+    return group_kernels(r, scope, BY_NAME);
 }
 
 static table *build_kernels(const report *r, const params *p, GError **err)
@@ -223,7 +213,7 @@ static table *build_kernels(const report *r, const params *p, GError **err)
     if (!params_choice(p, "by", grouping_names, &by, err))
         return NULL;
     g_autoptr(trace_scope) scope = trace_scope_new(report_trace(r), p, err);
-    return scope ? group_kernels(r, scope, by, rows_that_may_show(p)) : NULL;
+    return scope ? group_kernels(r, scope, by) : NULL;
 }
 
 /* A trace without device work has the table too, so that it can say why it is empty. */

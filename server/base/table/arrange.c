@@ -1,6 +1,7 @@
 /* Filtering, sorting and paging. They change which rows are on show, and never move a cell. */
 #include "table_private.h"
 
+#include "perfdeck/base/interner.h"
 #include "perfdeck/base/stats.h"
 
 const parameter table_arrange_parameters[] = {
@@ -32,7 +33,7 @@ static int compare_cells(cell a, cell b)
     if (a_text || b_text)
         return a_text && b_text ? g_ascii_strcasecmp(a_text, b_text) : a_text ? 1 : -1;
     if (a.kind == CELL_INT && b.kind == CELL_INT)
-        return (a.integer > b.integer) - (a.integer < b.integer);
+        return COMPARE(a.integer, b.integer);
     return (cell_number(a) > cell_number(b)) - (cell_number(a) < cell_number(b));
 }
 
@@ -61,6 +62,48 @@ static bool sort_by_integers(table *t, const sort_order *order)
     return true;
 }
 
+static int compare_texts(const void *a, const void *b, void *texts)
+{
+    return strcasecmp(interner_get(texts, *(const uint32_t *)a).data,
+                      interner_get(texts, *(const uint32_t *)b).data);
+}
+
+/* By number: the place of each text in the alphabet, shared where only case differs. To g_free().
+ */
+static uint32_t *alphabetical_places(interner *texts)
+{
+    uint32_t count = interner_count(texts);
+    g_autofree uint32_t *sorted = indexes_new(count);
+    qsort_r(sorted, count, sizeof *sorted, compare_texts, texts);
+    uint32_t *places = g_new(uint32_t, count);
+    for (uint32_t i = 0, place = 0; i < count; i++) {
+        place += i > 0 && compare_texts(&sorted[i - 1], &sorted[i], texts) != 0;
+        places[sorted[i]] = place;
+    }
+    return places;
+}
+
+/* Texts often repeat down a column, so only the distinct ones are compared. */
+static bool sort_by_texts(table *t, const sort_order *order)
+{
+    const uint32_t *rows = (const uint32_t *)t->order->data;
+    g_autofree int64_t *keys = g_new(int64_t, t->cells->len / t->column_count);
+    g_autoptr(interner) texts = interner_new();
+    for (size_t i = 0; i < t->order->len; i++) {
+        cell c = stored_row(t, rows[i])[order->column];
+        if (c.kind != CELL_NULL && !cell_string(c))
+            return false;
+        keys[rows[i]] = c.kind == CELL_NULL ? INT64_MAX : interner_add(texts, text_of(c.string));
+    }
+    g_autofree uint32_t *places = alphabetical_places(texts);
+    for (size_t i = 0; i < t->order->len; i++) {
+        if (keys[rows[i]] != INT64_MAX)
+            keys[rows[i]] = (int64_t)places[keys[rows[i]]] * order->direction;
+    }
+    sort_indexes_by_key((uint32_t *)t->order->data, t->order->len, keys);
+    return true;
+}
+
 bool table_sort(table *t, const char *key)
 {
     bool descending = *key == '-';
@@ -68,7 +111,7 @@ bool table_sort(table *t, const char *key)
     if (index < 0)
         return false;
     sort_order order = {t, index, descending ? -1 : 1};
-    if (!sort_by_integers(t, &order))
+    if (!sort_by_integers(t, &order) && !sort_by_texts(t, &order))
         g_array_sort_with_data(t->order, compare_rows, &order);
     return true;
 }

@@ -36,6 +36,7 @@ void table_free(table *t)
     g_array_unref(t->order);
     g_ptr_array_unref(t->json_cells);
     g_free(t->note);
+    g_free(t->deferred.context);
     json_decref(t->extras);
     g_free(t);
 }
@@ -61,6 +62,11 @@ void table_add_object(table *t, const json_t *row)
     for (size_t i = 0; i < t->column_count; i++)
         cells[i] = cell_from_json(json_object_get(row, t->columns[i].key));
     table_add_row(t, cells, t->column_count);
+}
+
+void table_defer_lists(table *t, const char *key, list_maker *make, void *context)
+{
+    t->deferred = (deferred_lists){table_find_column(t, key), make, context};
 }
 
 void table_set_note(table *t, const char *format, ...)
@@ -130,7 +136,14 @@ size_t table_total(const table *t)
 
 cell table_cell(const table *t, size_t row, size_t column_index)
 {
-    return stored_row(t, g_array_index(t->order, uint32_t, row))[column_index];
+    size_t added = g_array_index(t->order, uint32_t, row);
+    cell *stored = &g_array_index(t->cells, cell, added * t->column_count + column_index);
+    if (t->deferred.make && column_index == t->deferred.column && stored->kind == CELL_NULL) {
+        *stored = cell_json(t->deferred.make(added, t->deferred.context));
+        if (stored->kind == CELL_JSON)
+            g_ptr_array_add(t->json_cells, stored->json);
+    }
+    return *stored;
 }
 
 cell table_get(const table *t, size_t row, const char *key)

@@ -2,6 +2,12 @@
 
 #include "perfdeck/base/table.h"
 
+typedef struct deferred_lists {
+    size_t column;
+    list_maker *make; /* or NULL */
+    void *context;
+} deferred_lists;
+
 struct table {
     const char *name;
     column *columns;
@@ -13,6 +19,7 @@ struct table {
     GPtrArray *json_cells;
     char *note;
     json_t *extras;
+    deferred_lists deferred;
 };
 
 /* The cells of a row, by the number that it got when it was added. */
