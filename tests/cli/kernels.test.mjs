@@ -3,8 +3,8 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { analyze, output, refusal, scratchFile, tableRows } from "../support/cli.mjs";
 import { call, copy, kernel, launch, operator, traceFile } from "../support/events.mjs";
+import { pick } from "../support/rows.mjs";
 
-const pick = (rows, ...keys) => rows.map((row) => keys.map((key) => row[key]));
 const ofNames = (names) =>
   traceFile(names.map((name, i) => kernel(name, 100 * i, names.length - i)));
 

@@ -5,6 +5,7 @@ import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
 import { analyze, output, refusal, scratch, scratchFile, tableRows } from "../support/cli.mjs";
+import { pick } from "../support/rows.mjs";
 import {
   CALLS,
   globalId,
@@ -16,7 +17,6 @@ import {
 } from "../support/synthetic-nsys.mjs";
 
 const saved = (capture, name = "capture.sqlite") => capture.write(join(scratch(), name));
-const pick = (rows, ...keys) => rows.map((row) => keys.map((key) => row[key]));
 
 function smallProgram() {
   const program = new Program();
@@ -240,4 +240,23 @@ test("rocprof's text formats are refused by name", () => {
   ];
   for (const [contents, message] of files)
     assert.match(refusal(scratchFile("out", contents)), message);
+});
+
+test("only a synchronous fill of pinned or managed memory blocks the host", () => {
+  const [PINNED, DEVICE, MANAGED] = [1, 2, 4];
+  const program = new Program();
+  const fill = (call, memKind, bytes) =>
+    program.operation("CUPTI_ACTIVITY_KIND_MEMSET", program.call(call, bytes), 10, {
+      bytes,
+      memKind,
+    });
+  fill("cudaMemset_v3020", PINNED, 400);
+  fill("cudaMemset_v3020", DEVICE, 300);
+  fill("cudaMemset_v3020", MANAGED, 200);
+  fill("cudaMemsetAsync_v3020", PINNED, 100);
+  const rows = tableRows(saved(program.capture), "blocking", { rule: "synchronous_fill" });
+  assert.deepEqual(pick(rows, "name", "activity", "bytes"), [
+    ["cudaMemset", "Memset (Pinned)", 400],
+    ["cudaMemset", "Memset (Managed)", 200],
+  ]);
 });

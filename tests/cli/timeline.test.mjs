@@ -12,7 +12,8 @@ import {
   scratchFile,
   tableRows,
 } from "../support/cli.mjs";
-import { pick, SmallTrace, US } from "../support/small-trace.mjs";
+import { pick } from "../support/rows.mjs";
+import { SmallTrace, US } from "../support/small-trace.mjs";
 import { seededRandom } from "../support/synthetic-trace-cluster.mjs";
 import { writeTraces } from "../support/synthetic-trace.mjs";
 

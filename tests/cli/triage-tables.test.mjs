@@ -2,7 +2,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { analyze, refusal, scratchFile, sum, tableRows } from "../support/cli.mjs";
-import { pick, SmallTrace, US } from "../support/small-trace.mjs";
+import { pick } from "../support/rows.mjs";
+import { SmallTrace, US } from "../support/small-trace.mjs";
 import { seededRandom } from "../support/synthetic-trace-cluster.mjs";
 
 const waits = new SmallTrace()

@@ -14,9 +14,9 @@ import {
   scratchFile,
   tableRows,
 } from "../support/cli.mjs";
+import { pick } from "../support/rows.mjs";
 import { traceText } from "../support/synthetic-trace.mjs";
 
-const pick = (rows, ...keys) => rows.map((row) => keys.map((key) => row[key]));
 const exported = (...args) => output(["analyze", ...args, "--export", "analysis.txt"]);
 const withoutDate = (bundle) => bundle.replace(/_Generated on [-\d]+ [:\d]+ UTC_/, "DATE");
 

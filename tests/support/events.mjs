@@ -1,7 +1,8 @@
 // Small hand-written traces. Times are in microseconds.
 import { scratchFile } from "./cli.mjs";
 
-const interval =
+/** Gives the function that writes events of one category on one `{pid, tid}`. */
+export const interval =
   (cat, place) =>
   (name, ts, dur, args = {}, more = {}) => ({
     ph: "X",

@@ -1,6 +1,6 @@
 // Traces written an event at a time, for tests whose figures can be worked out on paper. Times are
 // microseconds.
-import { scratchFile } from "./cli.mjs";
+import { interval, traceFile } from "./events.mjs";
 
 export const US = 1000;
 
@@ -13,7 +13,7 @@ export class SmallTrace {
   }
 
   #span(cat, name, ts, dur, { tid = 1, ...args } = {}) {
-    this.events.push({ ph: "X", cat, name, pid: 100, tid, ts, dur, args });
+    this.events.push(interval(cat, { pid: 100, tid })(name, ts, dur, args));
     return this;
   }
 
@@ -30,7 +30,7 @@ export class SmallTrace {
   activity(name, ts, dur, { stream = 7, device = 0, ...more } = {}) {
     const cat = { Memcpy: "gpu_memcpy", Memset: "gpu_memset" }[name.split(" ")[0]] ?? "kernel";
     const args = { stream, device, correlation: this.#lastId, ...more };
-    this.events.push({ ph: "X", cat, name, pid: device, tid: stream, ts, dur, args });
+    this.events.push(interval(cat, { pid: device, tid: stream })(name, ts, dur, args));
     return this;
   }
 
@@ -47,9 +47,6 @@ export class SmallTrace {
   }
 
   file(name = "trace.json") {
-    return scratchFile(name, JSON.stringify({ ...this.header, traceEvents: this.events }));
+    return traceFile(this.events, this.header, name);
   }
 }
-
-/** The members `keys` of each row. */
-export const pick = (rows, ...keys) => rows.map((row) => keys.map((key) => row[key]));
