@@ -110,9 +110,8 @@ static void append_story(GString *out, const json_t *gate)
     append_for_terminal(out, json_get_text(gate, "verdict"));
     append_line(out, ": ", json_get_text(gate, "headline"));
     append_line(out, "Note: ", json_get_text(gate, "note"));
-    const json_t *compared = json_object_get(gate, "comparison");
-    if (json_array_size(json_object_get(compared, "causes")) > 0)
-        append_line(out, "Why: ", json_get_text(compared, "headline"));
+    if (json_array_size(json_object_get(gate, "causes")) > 0)
+        append_line(out, "Why: ", json_get_text(json_object_get(gate, "comparison"), "headline"));
     append_line(out, "", json_get_text(gate, "url"));
 }
 

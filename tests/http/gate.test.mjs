@@ -1,7 +1,7 @@
 // The gate over HTTP and as a command, and the marks that steer it.
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { vllmServe } from "../support/benchmark-results.mjs";
+import { ownCsv, vllmServe } from "../support/benchmark-results.mjs";
 import { run } from "../support/cli.mjs";
 import { startServer } from "../support/server.mjs";
 import { traceText } from "../support/synthetic-trace.mjs";
@@ -78,11 +78,44 @@ test("a trace's regression is explained by its kernel, and a cut trace is inconc
     await upload("traces", trace({ seed: 2, slowerKernel: 2 }), "tuesday.json"),
   );
   assert.deepEqual([json.verdict, json.metrics[0].metric], ["regression", "step_time"]);
-  assert.match(json.comparison.causes[0].name, /flash_fwd/);
+  assert.match(json.causes[0].name, /flash_fwd/);
   const whole = trace({ seed: 3 });
   const cut = await gateOf(await upload("traces", whole.slice(0, whole.length * 0.8)));
   assert.deepEqual([cut.status, cut.json.verdict], [412, "inconclusive"]);
   assert.match(cut.json.headline, /cut off/);
+});
+
+test("a run does not pass on the half of its files that could be read", async () => {
+  const trace = { name: "trace.json", content: traceText({ steps: 6, prefillSteps: 0 }) };
+  const notes = { name: "notes.txt", content: "nothing to read here" };
+  const beside = (content) =>
+    server.upload([trace, notes, { name: "result.json", content }], { project: "halves" });
+  await mark(await beside(vllmServe()), { mark: "pinned" });
+  assert.equal(await outcome(await beside(vllmServe({ slower: 1.01 }))), "200 pass");
+  for (const broken of [vllmServe().slice(0, 200), ""]) {
+    const { status, json } = await gateOf(await beside(broken));
+    assert.equal(status, 412);
+    assert.match(json.headline, /part of this run is missing.*result\.json/);
+  }
+});
+
+test("a trace that did not change is not blamed for a benchmark's regression", async () => {
+  const withTrace = (seed, slower) => {
+    const trace = { name: "trace.json", content: traceText({ seed, prefillSteps: 0 }) };
+    const result = { name: "result.json", content: vllmServe({ slower }) };
+    return server.upload([trace, result], { project: "blameless" });
+  };
+  await mark(await withTrace(1, 1), { mark: "pinned" });
+  const { json } = await gateOf(await withTrace(2, 1.2));
+  assert.deepEqual([json.verdict, json.causes], ["regression", []]);
+});
+
+test("a figure that leaves a steady zero is a regression, by no percentage", async () => {
+  const stalls = (value) => upload("zero", ownCsv([{ case: "stalls", value, unit: "ms" }]));
+  for (let night = 0; night < 5; night++) await stalls(0);
+  assert.equal(await outcome(await stalls(0)), "200 pass");
+  const { json } = await gateOf(await stalls(5));
+  assert.deepEqual([json.verdict, json.metrics[0].change_percent], ["regression", null]);
 });
 
 test("the command turns the verdict into its exit status, and can mark a run", async () => {

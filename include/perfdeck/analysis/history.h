@@ -122,6 +122,9 @@ typedef struct judgement {
     uint32_t used, earlier; /* how many those are, and how many usable points precede the point */
 } judgement;
 
+/* The change from `base`, positive for the worse; infinite from zero, NAN without a direction. */
+double percent_worse(direction better, double base, double value);
+
 /* Judges a point against the points before it. */
 judgement judge_point(const history *h, const history_series *series, size_t index);
 

@@ -3,8 +3,6 @@
 
 #include "perfdeck/base/stats.h"
 
-#include <math.h>
-
 const char *gate_verdict_name(gate_verdict verdict)
 {
     static const char *const names[] = {"pass", "inconclusive", "regression"};
@@ -134,30 +132,25 @@ static bool was_filed_late(const standing *s)
     return false;
 }
 
-static double worse_percent(const standing *s, double base, double value)
-{
-    double change = percent_of(value - base, fabs(base));
-    return s->series->better == BETTER_LOWER ? change : -change;
-}
-
 /* Looks back over the runs that had not recovered. Half the limit counts as not recovered, so that
  * a level close to the limit does not alert each time that noise carries it across. */
 bool regression_is_news(const standing *s, alert_record was_alerted, void *context)
 {
     if (was_filed_late(s))
         return false;
+    direction better = s->series->better;
     g_autoptr(GArray) level = g_array_new(FALSE, FALSE, sizeof(double));
     for (size_t i = s->index; i-- > 0;) {
         const series_point *point = series_point_at(s->series, i);
         if (!point_is_usable(point))
             continue;
         if (point->run->mark != RUN_UNMARKED ||
-            worse_percent(s, s->judged.baseline, point->value) <= s->judged.limit_percent / 2)
+            percent_worse(better, s->judged.baseline, point->value) <= s->judged.limit_percent / 2)
             return true;
         g_array_append_val(level, point->value);
         if (was_alerted(point, context)) {
             double told = median_of((double *)level->data, level->len);
-            return worse_percent(s, told, s->point->value) > s->judged.limit_percent;
+            return percent_worse(better, told, s->point->value) > s->judged.limit_percent;
         }
     }
     return true;

@@ -39,13 +39,24 @@ const char *series_verdict_name(series_verdict verdict)
     return names[verdict];
 }
 
+double percent_worse(direction better, double base, double value)
+{
+    if (better == BETTER_UNKNOWN)
+        return NAN;
+    double change = value == base ? 0 : 100 * (value - base) / fabs(base);
+    return better == BETTER_LOWER ? change : -change;
+}
+
 static judgement measure_change(history_thresholds thresholds, direction better, double base,
                                 double value)
 {
     double change = percent_of(value - base, fabs(base));
-    judgement j = {VERDICT_NONE, base, change, NAN, thresholds.least_change_percent, NAN};
-    if (better != BETTER_UNKNOWN)
-        j.worse_percent = better == BETTER_LOWER ? change : -change;
+    judgement j = {VERDICT_NONE,
+                   base,
+                   change,
+                   percent_worse(better, base, value),
+                   thresholds.least_change_percent,
+                   NAN};
     if (!isnan(change) || value == base)
         j.verdict = VERDICT_UNCHANGED;
     return j;
@@ -130,7 +141,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(earlier_points, earlier_points_clear)
 typedef struct window {
     size_t from, to; /* among the earlier points */
     double median;
-    double noise_percent; /* the change that noise explains; NAN from too few values */
+    double noise;         /* the change that noise explains; NAN from too few values */
+    double noise_percent; /* the same, of the median */
 } window;
 
 static window window_of(const earlier_points *earlier, size_t from, size_t to,
@@ -138,10 +150,11 @@ static window window_of(const earlier_points *earlier, size_t from, size_t to,
 {
     double values[WINDOW_RUNS];
     memcpy(values, earlier->values + from, (to - from) * sizeof *values);
-    window w = {from, to, median_of(values, to - from), NAN};
+    window w = {from, to, median_of(values, to - from), NAN, NAN};
     if (to - from >= LEAST_HISTORY) {
         double deviation = DEVIATIONS_PER_MAD * median_deviation(values, to - from, w.median);
-        w.noise_percent = percent_of(thresholds.noise_deviations * deviation, fabs(w.median));
+        w.noise = thresholds.noise_deviations * deviation;
+        w.noise_percent = percent_of(w.noise, fabs(w.median));
     }
     return w;
 }
@@ -197,8 +210,8 @@ judgement judge_point(const history *h, const history_series *series, size_t ind
         w = window_of(&earlier, earlier.marked,
                       earlier.mark == RUN_PINNED ? earlier.marked + 1 : earlier.count, thresholds);
 
-    judgement j = measure_change(thresholds, series->better, w.median,
-                                 point->status == CASE_OK ? point->value : NAN);
+    double value = point->status == CASE_OK ? point->value : NAN;
+    judgement j = measure_change(thresholds, series->better, w.median, value);
     j.limit_percent = fmax(j.limit_percent, w.noise_percent);
     j.chosen_by = is_chosen ? earlier.mark : RUN_UNMARKED;
     j.step_percent = is_chosen ? NAN : step_percent;
@@ -207,7 +220,8 @@ judgement judge_point(const history *h, const history_series *series, size_t ind
     j.typical = typical_index(&earlier, &w);
     j.used = w.to - w.from;
     j.earlier = earlier.count;
-    if (exceeds_limit(&j) && j.used >= LEAST_HISTORY) {
+    bool left_zero = w.median == 0 && fabs(value) > w.noise; /* by no percentage */
+    if (left_zero || (exceeds_limit(&j) && j.used >= LEAST_HISTORY)) {
         j.verdict = confirmed_verdict(&j);
     } else if (exceeds_limit(&j)) {
         weigh_runs(&j, h, series_point_at(series, j.typical), point);

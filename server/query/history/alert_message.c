@@ -4,10 +4,6 @@
 #include "perfdeck/analysis/compare.h"
 #include "perfdeck/base/escape.h"
 
-enum {
-    MOST_CAUSES = 3
-};
-
 /* Slack reads <...> as a link or a mention, so names from files are escaped. */
 static void append_for_slack(GString *out, const char *string)
 {
@@ -17,18 +13,6 @@ static void append_for_slack(GString *out, const char *string)
     g_string_replace(plain, "<", "&lt;", 0);
     g_string_replace(plain, ">", "&gt;", 0);
     g_string_append(out, plain->str);
-}
-
-/* The causes that made the run slower, largest first. */
-static json_t *top_causes(const json_t *document)
-{
-    const json_t *all = json_object_get(json_object_get(document, "comparison"), "causes");
-    json_t *causes = json_array();
-    for (size_t i = 0; i < json_array_size(all) && json_array_size(causes) < MOST_CAUSES; i++) {
-        if (json_get_int(json_array_get(all, i), "delta_ns") > 0)
-            json_array_append(causes, json_array_get(all, i));
-    }
-    return causes;
 }
 
 static void append_cause(GString *out, const json_t *cause)
@@ -61,12 +45,12 @@ json_t *alert_message(library *lib, const run_gate *gate, const char *base_url)
     g_autoptr(GString) message = g_string_new(NULL);
     append_title(message, gate->decision.lead);
     append_for_slack(message, gate->reason->str);
-    json_t *causes = top_causes(document);
+    json_t *causes = json_object_get(document, "causes");
     for (size_t i = 0; i < json_array_size(causes); i++)
         append_cause(message, json_array_get(causes, i));
     g_string_append_printf(message, "\n<%s>", json_get_text(document, "url"));
 
-    json_t *facts = json_pack("{s:s, s:O, s:s?, s:o}", "report", gate->id, "url",
+    json_t *facts = json_pack("{s:s, s:O, s:s?, s:O}", "report", gate->id, "url",
                               json_object_get(document, "url"), "project",
                               gate->decision.lead->point->run->project, "causes", causes);
     json_object_update(facts, json_array_get(json_object_get(document, "metrics"), 0));

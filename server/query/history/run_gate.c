@@ -1,10 +1,8 @@
-/* The gate of a stored report, its document, and the marks that people put on runs. */
+/* The gate of a stored report, and the marks that people put on runs. */
 #include "perfdeck/query/benchmarks.h"
 
-#include "perfdeck/analysis/compare.h"
-
 enum {
-    MOST_LISTED_METRICS = 50,
+    MOST_LOSSES_TOLD = 3,
     LONGEST_NOTE_BYTES = 4000
 };
 
@@ -53,6 +51,40 @@ static stored_standings *headline_standings(library *lib, const char *id, const 
     return stored_standings_of(lib, chosen, err);
 }
 
+/* The warnings that say figures went missing from a report. */
+static json_t *losses_of(library *lib, int64_t number)
+{
+    g_autoptr(db) d = store_read(library_store(lib));
+    return DB_ROWS(
+        d,
+        "SELECT value ->> 'message' AS message FROM report_texts, json_each(overview, '$.warnings')"
+        " WHERE report = ? AND value ->> 'code' IN"
+        " ('file-skipped', 'dropped-results', 'engine-failed')",
+        cell_int(number));
+}
+
+/* What could not be read may be what regressed. A job that loses as much in its baseline, such as
+ * one that always attaches a file of notes, is not held back. */
+static void doubt_incomplete_run(library *lib, run_gate *gate)
+{
+    const standing *lead = gate->decision.lead;
+    if (gate->decision.verdict != GATE_PASS || !lead)
+        return;
+    g_autoptr(json_t) losses = losses_of(lib, lead->point->run->number);
+    g_autoptr(json_t) usual =
+        losses_of(lib, series_point_at(lead->series, lead->judged.typical)->run->number);
+    if (json_array_size(losses) <= json_array_size(usual))
+        return;
+    gate->decision.verdict = GATE_INCONCLUSIVE;
+    g_string_assign(gate->reason,
+                    "No regression in what was read, but part of this run is missing.");
+    for (size_t i = 0; i < MIN(json_array_size(losses), MOST_LOSSES_TOLD); i++) {
+        const char *message = json_get_text(json_array_get(losses, i), "message");
+        g_string_append_printf(gate->reason, " %s%s", message,
+                               g_str_has_suffix(message, ".") ? "" : ".");
+    }
+}
+
 run_gate *gate_of_report(library *lib, const char *id, const params *p, GError **err)
 {
     g_autoptr(json_t) row = analysed_report_row(lib, id, err);
@@ -73,6 +105,7 @@ run_gate *gate_of_report(library *lib, const char *id, const params *p, GError *
                         json_get_text(row, "error"));
     else
         g_string_assign(gate->reason, "The report is still being analysed; ask again.");
+    doubt_incomplete_run(lib, gate);
     return gate;
 }
 
@@ -85,97 +118,6 @@ void run_gate_free(run_gate *gate)
     stored_standings_free(gate->standings);
     g_string_free(gate->reason, TRUE);
     g_free(gate);
-}
-
-static json_t *metric_to_json(const standing *s)
-{
-    const history_series *series = s->series;
-    return json_pack(
-        "{s:s, s:s, s:s?, s:s?, s:s?, s:s, s:o, s:o, s:o, s:o, s:s?, s:s, s:s}", "case",
-        series->owner->label, "suite", series->owner->name.suite, "metric",
-        *series->metric ? series->metric : NULL, "unit", *series->unit ? series->unit : NULL,
-        "better", direction_name(series->better), "status", case_status_name(s->point->status),
-        "value", json_real_or_null(s->point->value), "baseline",
-        json_real_or_null(s->judged.baseline), "change_percent",
-        json_real_or_null(s->judged.change_percent), "limit_percent",
-        json_real_or_null(s->judged.limit_percent), "verdict",
-        series_verdict_name(s->judged.verdict), "gate", gate_verdict_name(gate_verdict_of(s)),
-        "series", format_series_id(series).text);
-}
-
-/* The one that decided comes first. */
-static json_t *metrics_to_json(const run_gate *gate)
-{
-    const GArray *list = gate->standings->list;
-    json_t *metrics = json_array();
-    if (gate->decision.lead)
-        json_array_append_new(metrics, metric_to_json(gate->decision.lead));
-    for (guint i = 0; i < list->len && json_array_size(metrics) < MOST_LISTED_METRICS; i++) {
-        if (standing_at(list, i) != gate->decision.lead)
-            json_array_append_new(metrics, metric_to_json(standing_at(list, i)));
-    }
-    return metrics;
-}
-
-/* Causes come from traces, so the comparison is of the stage whose steps got worse the most. */
-static params *comparison_scope(const run_gate *gate)
-{
-    params *scope = params_new();
-    double worst = 0;
-    for (guint i = 0; i < gate->standings->list->len; i++) {
-        const standing *s = standing_at(gate->standings->list, i);
-        if (strcmp(s->series->owner->name.suite, "trace") != 0 ||
-            !(s->judged.worse_percent > worst))
-            continue;
-        g_autoptr(json_t) shape = case_shape(s->series->owner);
-        params_set(scope, "stage", case_parameter(shape, "stage"));
-        worst = s->judged.worse_percent;
-    }
-    return scope;
-}
-
-/* The comparison document less its long tables; NULL once either report's files have expired. */
-static json_t *explanation(library *lib, const run_gate *gate, const char *base_id)
-{
-    g_autoptr(report) base = library_open(lib, base_id, NULL);
-    g_autoptr(report) changed = base ? library_open(lib, gate->id, NULL) : NULL;
-    g_autoptr(params) scope = comparison_scope(gate);
-    g_autoptr(comparison) compared = changed ? compare_reports(base, changed, scope, NULL) : NULL;
-    if (!compared)
-        return NULL;
-    json_t *document = comparison_to_json(compared);
-    for (size_t i = 0; i < compared->part_count; i++) {
-        if (compared->parts[i].rows)
-            json_object_del(document, table_name(compared->parts[i].rows));
-    }
-    return document;
-}
-
-static void add_baseline(json_t *document, library *lib, const run_gate *gate)
-{
-    const standing *lead = gate->decision.lead;
-    const char *base_id = series_point_at(lead->series, lead->judged.typical)->run->id;
-    const char *mark = run_mark_name(lead->judged.chosen_by);
-    json_object_set_new(document, "baseline",
-                        json_pack("{s:s, s:s, s:o}", "basis", mark ? mark : "recent", "report",
-                                  base_id, "runs", baseline_runs_to_json(lead)));
-    bool has_moved =
-        gate->decision.verdict != GATE_PASS && lead->judged.verdict > VERDICT_UNCHANGED;
-    if (has_moved && strcmp(base_id, gate->id) != 0)
-        json_object_set_new(document, "comparison", explanation(lib, gate, base_id));
-}
-
-json_t *gate_document(library *lib, const run_gate *gate, const char *base_url)
-{
-    g_autofree char *url = report_url(base_url, gate->id);
-    json_t *document = json_pack("{s:s, s:o, s:s, s:s, s:s?, s:s?, s:o, s:n, s:n}", "verdict",
-                                 gate_verdict_name(gate->decision.verdict), "headline",
-                                 json_text(gate->reason->str), "report", gate->id, "url", url,
-                                 "mark", run_mark_name(gate->mark), "note", gate->note, "metrics",
-                                 metrics_to_json(gate), "baseline", "comparison");
-    if (gate->decision.lead && gate->decision.lead->judged.used > 0)
-        add_baseline(document, lib, gate);
-    return document;
 }
 
 bool mark_run(library *lib, const char *id, run_mark mark, const char *note, GError **err)

@@ -1,6 +1,6 @@
 // What the benchmark and gate routes answer.
 import type { TableDocument } from "../../data/documents";
-import type { Comparison } from "../compare/documents";
+import type { Cause, Comparison } from "../compare/documents";
 
 export type Status = "ok" | "degraded" | "failed" | "skipped";
 export type Verdict = "regressed" | "improved" | "changed" | "unconfirmed" | "unchanged";
@@ -102,8 +102,6 @@ export interface ChartList {
   total: number;
 }
 
-export type Explanation = Pick<Comparison, "causes" | "stage" | "sides">;
-
 export interface GateDocument {
   verdict: "pass" | "regression" | "inconclusive";
   headline: string;
@@ -111,5 +109,6 @@ export interface GateDocument {
   note: string | null;
   metrics: LatestRow[];
   baseline: { basis: Mark | "recent"; report: string } | null;
-  comparison: Explanation | null;
+  comparison: Pick<Comparison, "stage" | "sides"> | null;
+  causes: Cause[];
 }

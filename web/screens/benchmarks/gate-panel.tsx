@@ -12,9 +12,7 @@ import { useResource } from "../../data/resource";
 import { formatDuration, formatSigned } from "../../lib/format";
 import { href } from "../../lib/route";
 import type { Cause } from "../compare/documents";
-import type { Explanation, GateDocument } from "./documents";
-
-const MOST_CAUSES = 3;
+import type { GateDocument } from "./documents";
 
 const TONES: Record<GateDocument["verdict"], Tone | undefined> = {
   pass: "good",
@@ -29,13 +27,12 @@ const MARKS = [
   ["", "No mark", "It counts like any other run."],
 ];
 
-interface MarkProps {
+interface GateProps {
   id: string;
   gate: GateDocument;
-  onClose: () => void;
 }
 
-function MarkDialog({ id, gate, onClose }: MarkProps) {
+function MarkDialog({ id, gate, onClose }: GateProps & { onClose: () => void }) {
   async function save(fields: FormData) {
     const [mark, note] = [fields.get("mark"), fields.get("note")];
     const path = `${reportPath(id)}/mark`;
@@ -67,7 +64,7 @@ function MarkDialog({ id, gate, onClose }: MarkProps) {
   );
 }
 
-function Links({ id, gate: { baseline, metrics } }: Omit<MarkProps, "onClose">) {
+function Links({ id, gate: { baseline, metrics } }: GateProps) {
   const { series, suite, metric } = metrics[0];
   return (
     <>
@@ -80,10 +77,9 @@ function Links({ id, gate: { baseline, metrics } }: Omit<MarkProps, "onClose">) 
 }
 
 /** What made the run slower, as its alert lists it. */
-function Causes({ id, comparison }: { id: string; comparison: Explanation }) {
+function Causes({ id, gate: { causes, comparison } }: GateProps) {
+  if (!comparison || causes.length === 0) return null;
   const { stage, sides } = comparison;
-  const causes = comparison.causes.filter((cause) => cause.delta_ns > 0).slice(0, MOST_CAUSES);
-  if (causes.length === 0) return null;
   const kernelHref = ({ name }: Cause) =>
     href(`reports/${id}/kernel`, { name, stage, rank: sides?.new.rank });
   return (
@@ -118,7 +114,7 @@ export function GatePanel({ report: { id } }: { report: ReportDocument }) {
             ? "No earlier run of the same project, branch and hardware to judge it by."
             : gate.headline}
         </p>
-        {isRegression && gate.comparison && <Causes id={id} comparison={gate.comparison} />}
+        {isRegression && <Causes id={id} gate={gate} />}
         {gate.note && <p class="muted">Note: {gate.note}</p>}
       </div>
       <div class="row">

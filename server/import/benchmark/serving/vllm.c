@@ -76,6 +76,7 @@ static void take_metadata(json_t *c, json_t *object)
     static GRegex *excluded;
     regex_once(&excluded,
                "^(model_id|tokenizer_id|endpoint_type|request_rate)$|version|commit"
+               "|uuid|(pipeline|workflow|request)[-_]id"
                "|(^|[-_])(date|time|timestamp|sha|hash|build|run|job|rev|revision)($|[-_])");
     const char *key;
     json_t *value;
