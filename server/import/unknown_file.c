@@ -30,6 +30,14 @@ static bool is_binary(text head)
     return false;
 }
 
+/* "[INFO]" and "[12:00:01]" start log lines. */
+static bool is_json(text content)
+{
+    text inside = text_trim(text_after(content, 1));
+    return content.data[0] == '{' ||
+           (content.data[0] == '[' && (!inside.size || strchr("{[\"]", inside.data[0])));
+}
+
 static const char *describe_json(text head)
 {
     if (text_contains(head, "\"nodes\"") && text_contains(head, "\"schema\""))
@@ -55,7 +63,10 @@ const char *describe_unknown_file(text head)
                ".json.gz, which gives JSON";
     if (is_binary(head))
         return "it is binary data of no format that perfdeck reads";
-    if (content.data[0] == '{' || content.data[0] == '[')
+    if (text_contains(head, "[I] GPU Compute Time") || text_contains(head, "TensorRT.trtexec"))
+        return "it is trtexec's console output; upload the files that --exportLayerInfo, "
+               "--exportProfile and --exportTimes write";
+    if (is_json(content))
         return describe_json(head);
     if (content.data[0] == '<')
         return "it is an HTML or XML page, perhaps saved in place of a download";
