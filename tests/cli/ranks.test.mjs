@@ -32,6 +32,7 @@ test("the straggler is in the headline and the findings, with its source line", 
   const report = analyze(generated({ ...SMALL, slowLoaderUs: 800 }));
   const finding = report.findings.find(({ code }) => code === "straggler");
   assert.match(report.headline, /Rank 2 is the straggler: host gaps/);
+  assert.ok(!report.findings.some(({ code }) => code === "exposed-communication"), "a symptom");
   assert.match(finding.evidence, /in load_batch/);
   assert.match(finding.site, /inputs\.py:702/);
 });

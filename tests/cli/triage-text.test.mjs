@@ -106,6 +106,10 @@ test("a terminal's colours hide no row", () => {
   assert.equal(exported(scratchFile("a", coloured)), CURRENT);
 });
 
+test("no-break spaces, as a web page pastes them, read as spaces", () => {
+  assert.equal(exported(scratchFile("a", CURRENT.replaceAll(" ms |", "\u00a0ms\u00a0|"))), CURRENT);
+});
+
 test("the older layout is read by its headers", () => {
   const file = scratchFile("a", OLDER);
   assert.deepEqual(

@@ -250,6 +250,18 @@ static json_t *rank_steps_view(const report *r, const params *p, GError **err)
                      "straggler", straggler_to_json(b), "columns", columns, "rows", rows);
 }
 
+/* The other ranks wait for a straggler inside their collectives. Where that is most of the exposed
+ * communication, the finding about it names a symptom, and would outrank its cause. */
+static void drop_symptom(json_t *findings, int64_t straggler_ns)
+{
+    for (size_t i = json_array_size(findings); i-- > 0;) {
+        const json_t *listed = json_array_get(findings, i);
+        if (g_str_equal(json_get_text(listed, "code"), "exposed-communication") &&
+            straggler_ns > json_get_int(listed, "at_stake_ns") / 2)
+            json_array_remove(findings, i);
+    }
+}
+
 static void describe_ranks(const report *r, overview *out)
 {
     if (!has_ranks(r))
@@ -266,12 +278,14 @@ static void describe_ranks(const report *r, overview *out)
     const step_window *typical = typical_window(b);
     json_t *moment = json_pack("{s:I, s:I}", "at_ns", (json_int_t)typical->from_ns, "until_ns",
                                (json_int_t)typical->to_ns);
+    int64_t stake_ns = llround(rank->cost_ns * b->step_count);
+    drop_symptom(out->findings, stake_ns);
     overview_add_finding(out, &(finding){.code = "straggler",
                                          .title = title->str,
                                          .evidence = rank->evidence,
                                          .next_step = next_step_for(rank->cause),
                                          .site = rank->site,
-                                         .at_stake_ns = llround(rank->cost_ns * b->step_count),
+                                         .at_stake_ns = stake_ns,
                                          .table = "ranks",
                                          .query = moment});
     json_array_append_new(out->lead_tables, json_string("ranks"));

@@ -210,8 +210,10 @@ table *stats_table(const stats_section *section, GError **err)
     static const char *const any_name[] = {"name|operation|range|kernel name", NULL};
     g_autoptr(GString) csv = section_csv(section);
     g_autoptr(sheet) s = sheet_read((text){csv->str, csv->len}, any_name, err);
-    if (!s)
+    if (!s) {
+        g_prefix_error(err, "the table at line %d: ", section->first_line);
         return NULL;
+    }
     g_autoptr(GArray) plans = g_array_new(false, false, sizeof(column_plan));
     g_array_set_clear_func(plans, column_plan_clear);
     g_autofree column *columns = g_new(column, sheet_column_count(s));
