@@ -44,10 +44,10 @@ function eachRecorded(report, check) {
   }
 }
 
-/** Pairs of nsys's titles and our keys. `deviation` is what the table calls it. */
-function statistics({ title = "", key = "", unit = "ns", deviation = "deviation" } = {}) {
+/** Pairs of nsys's titles and our keys.  */
+function statistics({ title = "", key = "", unit = "ns" } = {}) {
   const suffix = unit === "ns" ? "ns" : "bytes";
-  const pairs = Object.entries({ ...STATISTICS, StdDev: deviation });
+  const pairs = Object.entries({ ...STATISTICS, StdDev: "stddev" });
   return Object.fromEntries(
     pairs.map(([theirs, ours]) => [`${title}${theirs} (${unit})`, `${key}${ours}_${suffix}`]),
   );
@@ -94,7 +94,7 @@ test("kernels has the figures of cuda_gpu_kern_sum and cuda_gpu_sum", needsCorpu
   const columns = {
     "Total Time (ns)": "total_ns",
     Instances: "launches",
-    ...statistics({ deviation: "stddev" }),
+    ...statistics(),
   };
   eachRecorded("cuda_gpu_kern_sum", (recorded, table, sample) => {
     const ours = table("kernels").filter(({ name }) => !/^(Memcpy |Memset |Graph$)/.test(name));
@@ -196,7 +196,7 @@ test("range-kernels has the figures of nvtx_kern_sum", needsCorpus, () => {
   const columns = {
     "Kern Inst": "launches",
     "Total Time (ns)": "total_ns",
-    ...statistics({ deviation: "stddev" }),
+    ...statistics(),
   };
   const theirKey = (row) => [
     row["NVTX Range"],
@@ -230,7 +230,7 @@ test("kernel-timing has the figures of cuda_kern_exec_sum", needsCorpus, () => {
   const parts = Object.entries({ T: "latency_", A: "call_", Q: "queue_", K: "kernel_" });
   const columns = Object.assign(
     { Count: "launches", QCount: "queued" },
-    ...parts.map(([title, key]) => statistics({ title, key, deviation: "stddev" })),
+    ...parts.map(([title, key]) => statistics({ title, key })),
   );
   const theirKey = (row) => [
     row.PID,

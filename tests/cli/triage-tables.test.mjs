@@ -110,7 +110,7 @@ test("calls have their statistics, and the blocking ones their reason", () => {
     "median_ns",
     "min_ns",
     "max_ns",
-    "deviation_ns",
+    "stddev_ns",
   ];
   assert.deepEqual(pick(tableRows(transfers, "calls"), ...keys)[0], [
     ...["cudaMemcpyAsync", 3, 150 * US, 50 * US, 30 * US, 10 * US, 110 * US, 52915],

@@ -1,4 +1,5 @@
 /* The `kernels` table of a report that holds totals and no trace. */
+#include "../common/trace_cells.h"
 #include "totals_tables.h"
 
 static const char *const groupings[] = {"name", "short_name", "category", "op", "site", NULL};
@@ -9,21 +10,10 @@ static const parameter parameters[] = {
 };
 
 static const column columns[] = {
-    {"name", "Name", COLUMN_TEXT, true},
-    {"short_name", "Kernel", COLUMN_TEXT},
-    {"category", "Category", COLUMN_TEXT},
-    {"launches", "Launches", COLUMN_COUNT},
-    {"total_ns", "Total", COLUMN_DURATION},
-    {"share", "Share", COLUMN_PERCENT},
-    {"mean_ns", "Mean", COLUMN_DURATION},
-    {"median_ns", "Median", COLUMN_DURATION, true},
-    {"min_ns", "Min", COLUMN_DURATION, true},
-    {"max_ns", "Max", COLUMN_DURATION, true},
-    {"stddev_ns", "Deviation", COLUMN_DURATION, true},
-    {"site", "Source line", COLUMN_TEXT},
-    {"op", "Operator", COLUMN_TEXT, true},
-    {"sites", "Source lines", COLUMN_LIST, true},
-    {"is_kernel", "Is a kernel", COLUMN_FLAG, true},
+    {"name", "Name", COLUMN_TEXT, true},          {"short_name", "Kernel", COLUMN_TEXT},
+    {"category", "Category", COLUMN_TEXT},        KERNEL_FIGURE_COLUMNS,
+    {"site", "Source line", COLUMN_TEXT},         {"op", "Operator", COLUMN_TEXT, true},
+    {"sites", "Source lines", COLUMN_LIST, true}, {"is_kernel", "Is a kernel", COLUMN_FLAG, true},
 };
 
 /* Sums are reals, so that absurd figures in a file cannot overflow. */

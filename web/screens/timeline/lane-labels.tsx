@@ -19,8 +19,8 @@ interface LaneLabelsProps {
 export function LaneLabels({ placed, onFold }: LaneLabelsProps) {
   return (
     <ul class="timeline-labels" aria-label="Lanes">
-      {placed.map(({ lane, key, heading, height, canFold, folded }) => {
-        const title = lane.kind === "stream" ? lane.title : KIND_TITLES[lane.kind];
+      {placed.map(({ lane, key, heading, streamTitle, height, canFold, folded }) => {
+        const title = lane.kind === "stream" ? streamTitle : KIND_TITLES[lane.kind];
         return (
           <li key={key} style={{ height: `${height}px` }}>
             {heading && <strong title={heading}>{heading}</strong>}

@@ -13,6 +13,8 @@ export interface PlacedLane {
   key: string;
   /** A thread's name, above its first lane. */
   heading?: string;
+  /** Of a stream. It holds the rank, as headings would push the last of eight ranks out of view. */
+  streamTitle?: string;
   top: number;
   height: number;
   /** Of its first row of bars. */
@@ -58,6 +60,7 @@ export function placeLanes(lanes: Lane[], rows: Map<string, number>, toggled: Se
       lane,
       key,
       heading,
+      streamTitle: lane.kind === "stream" ? titleOf(lane, severalRanks) : undefined,
       top,
       height,
       barsTop,
@@ -70,12 +73,13 @@ export function placeLanes(lanes: Lane[], rows: Map<string, number>, toggled: Se
   return { placed, height: top };
 }
 
+const titleOf = (lane: Lane, severalRanks: boolean) =>
+  severalRanks ? `Rank ${lane.rank}, ${lane.title}` : lane.title;
+
 function headingOf(lane: Lane, previous: Lane | undefined, severalRanks: boolean) {
-  if (lane.kind === "stream") {
-    return severalRanks && previous?.rank !== lane.rank ? `Rank ${lane.rank}` : undefined;
-  }
+  if (lane.kind === "stream") return undefined;
   if (previous && previous.kind !== "stream" && previous.owner === lane.owner) return undefined;
-  return severalRanks ? `Rank ${lane.rank}, ${lane.title}` : lane.title;
+  return titleOf(lane, severalRanks);
 }
 
 /** A folded lane draws every depth on one row, where the innermost spans cover the others. */
