@@ -26,16 +26,21 @@ static const char *below(const char *folder, const char *path)
     return rest + strspn(rest, "/");
 }
 
+static const char *folder_in_project(const update *u)
+{
+    const char *slash = strchr(below(u->root, u->path), '/');
+    return slash ? slash + 1 : "";
+}
+
 /* What stands before a file's name in its report. Bundles label triage text by its folder, and many
  * benchmark results say only by their folders what they measured. */
 static const char *folder_in_name(const update *u, const indexed_file *file)
 {
     if (g_strcmp0(file->kind, "triage-text") == 0)
         return base_name(u->path);
-    if (g_strcmp0(file->kind, "benchmark") != 0)
-        return below(u->path, file->folder);
-    const char *after_project = strchr(below(u->root, u->path), '/');
-    return after_project ? after_project + 1 : "";
+    if (g_strcmp0(file->kind, "benchmark") == 0)
+        return folder_in_project(u);
+    return below(u->path, file->folder);
 }
 
 static GPtrArray *originals_of(const update *u, const GPtrArray *group)
@@ -108,7 +113,8 @@ static void add_report(update *u, const GPtrArray *group, const GPtrArray *origi
     char *id = unused_id(u->d, first_input(originals)->path);
     g_autofree char *name = default_name(u, originals);
     g_autofree char *project = default_project(u);
-    g_autoptr(json_t) options = json_pack("{s:o}", ENGINE_OPTION_FOLDER, json_text(u->path));
+    g_autoptr(json_t) options = json_pack("{s:o, s:o}", ENGINE_OPTION_FOLDER, json_text(u->path),
+                                          ENGINE_OPTION_LOCATION, json_text(folder_in_project(u)));
     int64_t number =
         reports_add(u->d, &(new_report){id, .folder = u->path, .name = name,
                                         .created_ms = newest_input_ms(group), .options = options});
