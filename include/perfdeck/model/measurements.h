@@ -78,5 +78,6 @@ GArray *numbers_of(const json_t *values);
  * from night to night. To g_free(). */
 char *lasting_path(const char *path);
 
-/* For a file that names no machine: its lasting_path() is all that may tell two machines apart. */
-void case_set_host_from_path(json_t *c, const char *path);
+/* For a file that names no machine, its lasting_path() is all that may tell two machines apart:
+ * "h100 in lab", or "". To g_free(). */
+char *host_from_path(const char *path, bool is_session);

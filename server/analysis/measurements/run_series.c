@@ -216,7 +216,8 @@ static void name_engine_machine(json_t *c, const engine_set *set, const engine_b
     case_set(c, "hardware", gpu);
     if (!gpu && location) {
         g_autofree char *path = lasting_path(location);
-        case_set_host_from_path(c, path);
+        g_autofree char *host = host_from_path(path, false);
+        case_set(c, "host", host);
     }
 }
 

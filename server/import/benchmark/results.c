@@ -133,11 +133,13 @@ static size_t settle_cases(result_file *file, const result_format *format)
 {
     json_t *cases = json_object_get(file->entry, "cases"), *kept = json_array();
     bool needs_headline = !json_object_get(file->entry, "overall");
+    bool is_session = json_object_get(json_array_get(cases, 0), "session") != NULL;
+    g_autofree char *host = host_from_path(file->path, is_session);
     size_t count = 0;
     for (size_t i = 0; i < json_array_size(cases); i++) {
         json_t *c = json_array_get(cases, i);
         if (needs_host(c))
-            case_set_host_from_path(c, file->path);
+            case_set(c, "host", host);
         if (!format->zero_is_a_figure)
             degrade_if_idle(c);
         if (settle_case(c, needs_headline)) {

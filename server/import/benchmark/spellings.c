@@ -67,6 +67,10 @@ const char *standard_unit(const char *unit)
     };
     static GRegex *forms[G_N_ELEMENTS(spellings)];
     for (size_t i = 0; unit && i < G_N_ELEMENTS(spellings); i++) {
+        if (strcmp(unit, spellings[i][0]) == 0)
+            return unit; /* as most are, which spares the patterns */
+    }
+    for (size_t i = 0; unit && i < G_N_ELEMENTS(spellings); i++) {
         if (g_regex_match(regex_once(&forms[i], spellings[i][1]), unit, 0, NULL))
             return spellings[i][0];
     }

@@ -41,15 +41,15 @@ static void append_machine_words(GString *out, const char *file_name)
     }
 }
 
-void case_set_host_from_path(json_t *c, const char *path)
+char *host_from_path(const char *path, bool is_session)
 {
     const char *file_name = base_name(path);
-    g_autoptr(GString) host = g_string_new(NULL);
+    GString *host = g_string_new(NULL);
     /* A session's files are named after its components, such as gpu_memory_bandwidth. */
-    if (!json_object_get(c, "session"))
+    if (!is_session)
         append_machine_words(host, file_name);
     if (file_name > path)
         g_string_append_printf(host, "%sin %.*s", host->len ? " " : "", (int)(file_name - 1 - path),
                                path);
-    case_set(c, "host", host->str);
+    return g_string_free(host, FALSE);
 }
