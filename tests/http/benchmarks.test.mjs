@@ -203,11 +203,14 @@ test("a watched folder keeps unrelated traces and models apart", async (t) => {
 });
 
 test("a watched folder keeps machines apart, whether a folder or a file's name tells them", async (t) => {
+  const profile = engineFiles({ x: residualEngine({ blocks: 2 }) })["profile_x.json"];
   const folder = scratch({
     "team/serve-8xH100-monday.json": vllmServe({ date: day(1) }),
     "team/serve-8xH100-tuesday.json": vllmServe({ date: day(2) }),
     "team/serve-node2-mi300x.json": vllmServe({ date: day(3) }),
     "team/lab/serve.json": vllmServe({ date: day(4) }),
+    "team/east/net/profile.json": profile,
+    "team/west/net/profile.json": profile,
   });
   const watching = await startServer({ args: [folder] });
   t.after(() => watching.stop());
@@ -217,6 +220,8 @@ test("a watched folder keeps machines apart, whether a folder or a file's name t
     "8xh100": 2,
     "node2 mi300x": 1,
     "in lab": 1,
+    "in east": 1,
+    "in west": 1,
   });
 });
 
