@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { after, test } from "node:test";
 import { columnText, launchBrowser, tableOf, withPage } from "../support/browser.mjs";
 import { scratch } from "../support/cli.mjs";
+import { assertOnFirstScreen } from "../support/first-screen.mjs";
 import { eventually, startServer } from "../support/server.mjs";
 import { writeTraces } from "../support/synthetic-trace.mjs";
 
@@ -52,13 +53,6 @@ const server = await startServer({ args: [runs] });
 const browser = await launchBrowser();
 after(() => Promise.all([browser.close(), server.stop()]));
 await server.indexed();
-
-async function assertOnFirstScreen(page, text) {
-  const found = page.getByText(text).first();
-  await found.waitFor();
-  const { y, height } = await found.boundingBox();
-  assert.ok(y + height <= page.viewportSize().height, `${text} needs scrolling`);
-}
 
 const drawnTimelines = (page) => page.locator('.timeline[aria-busy="false"] canvas');
 

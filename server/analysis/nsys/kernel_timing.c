@@ -1,7 +1,7 @@
 /* How long each kernel spends in its launch call, in the queue and on the GPU, as
  * cuda_kern_exec_sum gives it. */
-#include "../common/grouping/grouping.h"
 #include "nsys_tables.h"
+#include "perfdeck/base/stats.h"
 #include "thread_ids.h"
 
 /* clang-format off */
@@ -39,7 +39,7 @@ typedef enum phase {
     PHASE_QUEUE,
     PHASE_RUNNING,
     PHASE_WHOLE, /* from the call's start until both it and the kernel have ended */
-    PHASE_COUNT,
+
 } phase;
 
 /* Negative for the queue of a kernel that starts before its call returns. */
@@ -59,49 +59,50 @@ static int64_t phase_ns(const trace *t, uint32_t activity, phase which)
     }
 }
 
-/* For each position in the scope, its number in `keys`; NONE unless it is a kernel with a call. */
-static uint32_t *assign_groups(const trace_scope *scope, interner *keys)
+/* Adds each kernel that has a call to `chosen`, and gives its number in `keys`, by activity. */
+static uint32_t *assign_groups(const trace_scope *scope, interner *keys, GArray *chosen)
 {
     const trace *t = scope->trace;
-    uint32_t *groups = g_new(uint32_t, scope->count);
+    uint32_t *groups = g_new(uint32_t, t->activities.count);
     for (uint32_t i = 0; i < scope->count; i++) {
         uint32_t activity = scope->activities[i], call = t->activities.call[activity];
-        groups[i] = NONE;
         if (call == NONE || activity_kernel(t, activity)->kind != ACTIVITY_KERNEL)
             continue;
         group_key key = {t->spans[SPAN_CALL].thread[call], activity_device(t, activity),
                          t->activities.kernel[activity], t->spans[SPAN_CALL].name[call]};
-        groups[i] = interner_add(keys, BYTES_OF(key));
+        groups[activity] = interner_add(keys, BYTES_OF(key));
+        g_array_append_val(chosen, activity);
     }
     return groups;
 }
 
-static duration_stats *measure_phase(const trace_scope *scope, const uint32_t *groups,
-                                     uint32_t group_count, phase which)
+static duration_stats measure_phase(const trace *t, const uint32_t *activities, uint32_t count,
+                                    phase which)
 {
-    g_auto(samples) times = samples_new(scope->count);
-    for (uint32_t i = 0; i < scope->count; i++) {
-        int64_t time_ns =
-            groups[i] == NONE ? UNKNOWN : phase_ns(scope->trace, scope->activities[i], which);
-        if (time_ns >= 0)
-            samples_add(&times, groups[i], time_ns);
+    g_autofree int64_t *times_ns = g_new(int64_t, count);
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        times_ns[kept] = phase_ns(t, activities[i], which);
+        kept += times_ns[kept] >= 0;
     }
-    return samples_stats(&times, group_count);
+    return stats_of_durations(times_ns, kept);
 }
 
-static void add_row(table *out, const trace *t, text key_bytes,
-                    duration_stats *const phases[PHASE_COUNT], uint32_t group)
+static void add_row(table *out, const trace *t, const uint32_t *activities, uint32_t count)
 {
-    group_key key;
-    memcpy(&key, key_bytes.data, sizeof key);
-    const trace_kernel *kernel = &t->kernels.at[key.kernel];
-    duration_stats queue = phases[PHASE_QUEUE][group], running = phases[PHASE_RUNNING][group];
+    const span_columns *calls = &t->spans[SPAN_CALL];
+    const trace_kernel *kernel = activity_kernel(t, activities[0]);
+    uint32_t call = t->activities.call[activities[0]];
+    duration_stats in_call = measure_phase(t, activities, count, PHASE_CALL);
+    duration_stats queue = measure_phase(t, activities, count, PHASE_QUEUE);
+    duration_stats running = measure_phase(t, activities, count, PHASE_RUNNING);
+    duration_stats whole = measure_phase(t, activities, count, PHASE_WHOLE);
     TABLE_ADD(out, cell_of_string(t, kernel->name), cell_of_string(t, kernel->short_name),
-              cell_of_string(t, key.call), pid_cell(t, key.thread), tid_cell(t, key.thread),
-              cell_int(t->devices.at[key.device].ordinal), cell_int(running.count),
-              cell_int(queue.count), cell_int(running.total),
-              STATS_CELLS(phases[PHASE_CALL][group]), STATS_CELLS(queue), STATS_CELLS(running),
-              STATS_CELLS(phases[PHASE_WHOLE][group]));
+              cell_of_string(t, calls->name[call]), pid_cell(t, calls->thread[call]),
+              tid_cell(t, calls->thread[call]),
+              cell_int(t->devices.at[activity_device(t, activities[0])].ordinal),
+              cell_int(running.count), cell_int(queue.count), cell_int(running.total),
+              STATS_CELLS(in_call), STATS_CELLS(queue), STATS_CELLS(running), STATS_CELLS(whole));
 }
 
 static table *kernel_timing_table(const report *r, const params *p, GError **err)
@@ -111,15 +112,14 @@ static table *kernel_timing_table(const report *r, const params *p, GError **err
     if (!scope)
         return NULL;
     g_autoptr(interner) keys = interner_new();
-    g_autofree uint32_t *groups = assign_groups(scope, keys);
-    duration_stats *phases[PHASE_COUNT];
-    for (phase which = 0; which < PHASE_COUNT; which++)
-        phases[which] = measure_phase(scope, groups, interner_count(keys), which);
+    g_autoptr(GArray) chosen = g_array_sized_new(false, false, sizeof(uint32_t), scope->count);
+    g_autofree uint32_t *groups = assign_groups(scope, keys, chosen);
+    uint32_t *members = (uint32_t *)(void *)chosen->data;
+    g_autofree uint32_t *starts =
+        sort_indexes_by_group(members, chosen->len, groups, interner_count(keys));
     table *out = TABLE_NEW("kernel-timing", columns);
     for (uint32_t group = 0; group < interner_count(keys); group++)
-        add_row(out, t, interner_get(keys, group), phases, group);
-    for (phase which = 0; which < PHASE_COUNT; which++)
-        g_free(phases[which]);
+        add_row(out, t, members + starts[group], starts[group + 1] - starts[group]);
     table_sort(out, "-total_ns");
     return out;
 }

@@ -32,16 +32,21 @@ void samples_clear(samples *s)
     g_free(s->values);
 }
 
+/* The values are moved straight to their groups, at half the cost of sorting their positions. */
 duration_stats *samples_stats(const samples *s, uint32_t group_count)
 {
-    g_autofree uint32_t *order = indexes_new(s->count);
-    g_autofree uint32_t *starts = sort_indexes_by_group(order, s->count, s->groups, group_count);
+    g_autofree size_t *next = g_new0(size_t, (size_t)group_count + 1); /* free place, by group */
+    for (size_t i = 0; i < s->count; i++)
+        next[s->groups[i] + 1]++;
+    for (uint32_t g = 1; g < group_count; g++)
+        next[g] += next[g - 1];
     g_autofree int64_t *values = g_new(int64_t, s->count + 1);
     for (size_t i = 0; i < s->count; i++)
-        values[i] = s->values[order[i]];
+        values[next[s->groups[i]]++] = s->values[i];
+
     duration_stats *stats = g_new(duration_stats, group_count);
-    for (uint32_t g = 0; g < group_count; g++)
-        stats[g] = stats_of_durations(values + starts[g], starts[g + 1] - starts[g]);
+    for (size_t g = 0, first = 0; g < group_count; first = next[g++])
+        stats[g] = stats_of_durations(values + first, next[g] - first);
     return stats;
 }
 
