@@ -58,10 +58,9 @@ static bool names_any(const params *options, const parameter *list)
     return false;
 }
 
-/* The overview covers the whole report, so a scope, an order or CSV asks for the lead table. */
-static bool wants_lead_table(const params *options, output_format format)
+static bool has_table_options(const params *options)
 {
-    return format == FORMAT_CSV || names_any(options, trace_scope_parameters) ||
+    return names_any(options, trace_scope_parameters) ||
            names_any(options, table_arrange_parameters) || params_get(options, "by");
 }
 
@@ -90,7 +89,12 @@ static bool print_overview(const report *r, const invocation *call, output_forma
     g_autoptr(json_t) document = report_document(r, call->arguments[0]);
     const char *lead =
         json_string_value(json_array_get(json_object_get(document, "lead_tables"), 0));
-    if (wants_lead_table(call->options, format))
+    /* The overview covers the whole report, so a scope, an order or CSV asks for the lead table.
+     * Programs that read JSON always get the one kind of document. */
+    if (format == FORMAT_JSON && has_table_options(call->options))
+        cli_report("warning",
+                   "the report document covers everything; add --table for a scope or an order");
+    else if (format == FORMAT_CSV || has_table_options(call->options))
         return print_table(r, lead ? lead : "kernels", call->options, format, out, err);
     if (format == FORMAT_JSON)
         append_json_line(out, document);
