@@ -216,8 +216,10 @@ sheet *sheet_read(text contents, const char *const *required, GError **err)
     int line;
     char separator = find_header(&contents, required, &line);
     if (!separator) {
-        g_autofree char *names = g_strjoinv(", ", (char **)required);
-        fail(err, ERROR_INPUT, "no header row has the columns %s", names);
+        g_autofree char *patterns = g_strjoinv(", and one for ", (char **)required);
+        g_autoptr(GString) names = g_string_new(patterns);
+        g_string_replace(names, "|", " or ", 0);
+        fail(err, ERROR_INPUT, "no header row has a column for %s", names->str);
         return NULL;
     }
     sheet *s = split_rows(contents, separator, line, &line);
