@@ -13,6 +13,7 @@ import {
 } from "../support/browser.mjs";
 import { scratch, scratchFile } from "../support/cli.mjs";
 import { startServer } from "../support/server.mjs";
+import { traceText } from "../support/synthetic-trace.mjs";
 import { AWKWARD_TRACE, FORMULA_NAME, MARKUP_NAME, traceOf } from "./kernel-lists.mjs";
 
 const browser = await launchBrowser();
@@ -101,6 +102,25 @@ test("several dropped files can stay apart, and a bad one says why it failed", (
     },
     { expectedErrors: /status of 422/ },
   ));
+
+test("one of several dropped traces can lend source lines, and none of its time", () =>
+  withServer(async (page, server) => {
+    const small = { steps: 1, prefillSteps: 0, layers: 1 };
+    const graphs = { name: "graphs.json", content: traceText({ ...small, stacks: false }) };
+    await page.getByText("No reports yet").waitFor();
+    await dropOn(page, [
+      scratchFile("eager.json", traceText(small)),
+      scratchFile(graphs.name, graphs.content),
+    ]);
+    await page.getByLabel(/^Mapping trace/).selectOption({ label: "eager.json" });
+    await button(page, "One report").click();
+    await page.getByRole("link", { name: "Kernels", exact: true }).click();
+    assert.match((await columnText(tableOf(page, "kernels"), "Source line"))[0], /\.py/);
+
+    const [mapped] = (await server.get("/api/reports")).reports;
+    assert.equal(mapped.name, graphs.name);
+    assert.equal(mapped.summary.kernel_ns, (await server.upload(graphs)).summary.kernel_ns);
+  }));
 
 test("the list searches and filters, and compares two ticked reports, the older as the base", () =>
   withServer(async (page, server) => {

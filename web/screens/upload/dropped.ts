@@ -11,6 +11,8 @@ export interface Item {
   name: string;
   isFolder: boolean;
   files: NamedFile[];
+  /** A trace that lends the others its source lines, and none of its time. */
+  mapping?: NamedFile[];
 }
 
 export function itemOfFile(file: File): Item {
@@ -62,6 +64,7 @@ export function droppedItems(transfer: DataTransfer): Promise<Item[]> {
 
 /** Several items as the files of one report. */
 export function joinItems(items: Item[]): Item {
+  if (items.length === 1) return items[0];
   const files = items.flatMap(({ name, isFolder, files: own }) =>
     own.map(({ path, file }) => ({ path: isFolder ? `${name}/${path}` : path, file })),
   );

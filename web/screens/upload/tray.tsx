@@ -1,12 +1,11 @@
 // The progress and outcome of uploads, in a corner of every screen.
 import "./upload.css";
 import { Icon } from "../../components/icon";
-import { Dialog } from "../../components/overlays";
 import { Sentence } from "../../components/states";
 import { formatBytes } from "../../lib/format";
 import { href } from "../../lib/route";
-import { joinItems, type Item } from "./dropped";
-import { dismiss, undecided, uploadEach, uploads, type Upload } from "./uploads";
+import { GroupingQuestion } from "./grouping-question";
+import { dismiss, undecided, uploads, type Upload } from "./uploads";
 
 function Progress({ upload }: { upload: Upload }) {
   const { state, sent, sizeBytes } = upload;
@@ -62,33 +61,6 @@ function UploadStatus({ upload }: { upload: Upload }) {
         <Progress upload={upload} />
       </div>
     </li>
-  );
-}
-
-/** Two ranks and two runs look alike from here, and adding up two runs would be a wrong answer. */
-function GroupingQuestion({ items }: { items: Item[] }) {
-  const close = () => undecided.set(null);
-  function decide(reports: Item[]) {
-    close();
-    uploadEach(reports);
-  }
-  return (
-    <Dialog title="Do these belong together?" onClose={close}>
-      <p>
-        The ranks of one run, or the layer and profile files of an engine, make one report. Runs
-        that you want to compare each need their own.
-      </p>
-      <pre class="upload-names muted">{items.map((item) => item.name).join("\n")}</pre>
-      <div class="row push-right">
-        <button class="quiet" onClick={close}>
-          Cancel
-        </button>
-        <button onClick={() => decide(items)}>{items.length} separate reports</button>
-        <button autofocus onClick={() => decide([joinItems(items)])}>
-          One report
-        </button>
-      </div>
-    </Dialog>
   );
 }
 

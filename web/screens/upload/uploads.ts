@@ -54,6 +54,7 @@ export function refuse(name: string, problem: string): void {
 function post(upload: Upload, path: string, item: Item): Promise<XMLHttpRequest> {
   const body = new FormData();
   for (const { path: name, file } of item.files) body.append("f", file, name);
+  for (const { path: name, file } of item.mapping ?? []) body.append("mapping", file, name);
   return new Promise((resolve, reject) => {
     const request = new XMLHttpRequest();
     request.upload.onprogress = ({ loaded, total }) => update(upload, { sent: loaded / total });
@@ -93,7 +94,8 @@ export function uploadEach(items: Item[]): void {
       refuse(item.name, "The folder holds no files.");
       continue;
     }
-    const sizeBytes = item.files.reduce((sum, { file }) => sum + file.size, 0);
+    const sent = [...item.files, ...(item.mapping ?? [])];
+    const sizeBytes = sent.reduce((sum, { file }) => sum + file.size, 0);
     const upload = add(item.name, { sizeBytes });
     const path = withQuery("reports", { project, name: item.isFolder ? item.name : null });
     queue = queue.then(() => run(upload, path, item, openFrom));
