@@ -4,6 +4,7 @@ import { readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { mkdirSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { output, run, scratch, scratchFile } from "../support/cli.mjs";
 import {
   assertNoStrays,
@@ -171,6 +172,7 @@ test("retention removes old files, and keeps summaries, links and pinned runs", 
   assert.match(json.error.message, /expired/);
   await bySize.stop();
 
+  await sleep(100); // the check at the start must find them older than the 86 ms below
   const byAge = await startServer({ data: first.data, args: ["--keep-days=0.000001"] });
   await eventually(async () => (await expired(byAge)).length === 2);
   await byAge.stop();

@@ -9,6 +9,11 @@ import { binary } from "./cli.mjs";
 
 const LOG_TAIL_CHARACTERS = 200_000;
 
+// A test that fails before stop() must neither hang the run nor leave its server behind.
+const running = new Set();
+process.on("exit", () => running.forEach((child) => child.kill("SIGKILL")));
+const handlesOf = (child) => [child, child.stdin, child.stdout, child.stderr];
+
 /** Calls `probe` until it gives something truthy, and returns that. */
 export async function eventually(probe, what = "the condition", timeoutMs = 60_000) {
   for (const deadline = Date.now() + timeoutMs; Date.now() < deadline; await sleep(25)) {
@@ -39,9 +44,17 @@ class Server {
   log = "";
 
   constructor(child, data, ownsData, token) {
-    Object.assign(this, { child, data, ownsData, token, exited: once(child, "close") });
+    Object.assign(this, { child, data, ownsData, token, closed: once(child, "close") });
+    running.add(child);
+    child.on("close", () => running.delete(child));
     child.stdout.on("data", (text) => (this.output += text));
     child.stderr.on("data", (text) => (this.log = (this.log + text).slice(-LOG_TAIL_CHARACTERS)));
+  }
+
+  /** Gives [status, signal] once the process has ended. */
+  get exited() {
+    handlesOf(this.child).forEach((handle) => handle.ref());
+    return this.closed;
   }
 
   /** Gives {status, headers, bytes, text, json}. The option `json` is sent as the body. */
@@ -135,6 +148,7 @@ export async function startServer({ args = [], env = {}, data, token, wrapper = 
     });
     server.exited.then(() => failed(new Error(`perfdeck serve did not start:\n${server.log}`)));
   });
+  handlesOf(child).forEach((handle) => handle.unref());
   return server;
 }
 
