@@ -1,7 +1,8 @@
 // Large traces, and uploads of them with curl, for any benchmark.
-import { execFileSync } from "node:child_process";
+import { execFile, execFileSync } from "node:child_process";
 import { renameSync } from "node:fs";
 import { join } from "node:path";
+import { promisify } from "node:util";
 import { corpus, needsCorpus, root, scratch } from "../support/cli.mjs";
 import { writeTrace } from "../support/synthetic-trace.mjs";
 
@@ -32,7 +33,9 @@ export function grownTrace(bench, seed, megabytes) {
   return bench.input(`${seed}-${megabytes}mb.json.gz`, async (path) => {
     const script = 'set -o pipefail; python3 "$1" "$2" "$3" 2>/dev/null | gzip > "$4"';
     const grow = join(root, "tests/bench/grow-trace");
-    execFileSync("bash", ["-c", script, "-", grow, await seedFile(seed), megabytes, path]);
+    const words = ["-c", script, "-", grow, await seedFile(seed), megabytes, path];
+    // Blocking for minutes would hide from fetch() that the server has closed an idle connection.
+    await promisify(execFile)("bash", words);
   });
 }
 
