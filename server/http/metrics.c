@@ -2,7 +2,7 @@
 #include "http_private.h"
 
 #include "perfdeck/base/files.h"
-#include "perfdeck/store/lock.h"
+#include "perfdeck/base/lock.h"
 #include "perfdeck/store/upkeep.h"
 
 #include <sys/statvfs.h>

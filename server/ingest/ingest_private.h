@@ -1,9 +1,9 @@
 /* What uploads, the folder index and the background queue share. */
 #pragma once
 
+#include "perfdeck/base/lock.h"
 #include "perfdeck/ingest/ingest.h"
 #include "perfdeck/ingest/worker.h"
-#include "perfdeck/store/lock.h"
 #include "perfdeck/store/reports.h"
 
 /* One for each urgency. */

@@ -14,6 +14,7 @@ struct input_file {
     read_ahead *ahead;
     chunk *current; /* holds the window */
     text window;
+    int64_t bytes_read;
     bool at_end;
     char *contents;
     char *temporary_path;
@@ -87,6 +88,11 @@ bool input_at_end(const input_file *in)
     return in->at_end;
 }
 
+int64_t input_bytes_read(const input_file *in)
+{
+    return in->bytes_read;
+}
+
 const char *input_damage(const input_file *in)
 {
     return in->ahead && !in->at_end ? NULL : stream_damage(in->stream);
@@ -95,9 +101,10 @@ const char *input_damage(const input_file *in)
 static chunk *next_chunk(input_file *in)
 {
     if (!in->ahead)
-        in->ahead = read_ahead_new(in->stream, in->piece_bytes);
+        in->ahead = read_ahead_new(in->stream, in->piece_bytes ? in->piece_bytes : CHUNK_BYTES);
     chunk *next = read_ahead_next(in->ahead);
     in->at_end = next->is_last;
+    in->bytes_read += (int64_t)next->size;
     if (in->entry.produced)
         *in->entry.produced += (int64_t)next->size;
     return next;
@@ -126,6 +133,11 @@ static void grow_window(input_file *in, text kept)
     memset(end, 0, INPUT_PADDING);
     in->current = grown;
     in->window = text_between(grown->data, end);
+}
+
+void input_read_ahead(input_file *in)
+{
+    read_ahead_prepare(in->ahead);
 }
 
 window_hold *input_hold_window(input_file *in)

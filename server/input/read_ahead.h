@@ -1,11 +1,11 @@
-/* Reads a stream in chunks, on a thread of its own once it proves longer than one. */
+/* Reads a stream in chunks, which any thread may read before they are asked for. */
 #pragma once
 
 #include "byte_stream.h"
 
-/* Small enough that a chunk is still in the cache when it is scanned, and large enough that handing
- * it over costs nothing by comparison. */
-#define CHUNK_BYTES (1024 * 1024)
+/* Small enough that a chunk is still in the cache when it is scanned, and large enough that taking
+ * turns with other threads costs nothing by comparison. */
+#define CHUNK_BYTES (512 * 1024)
 
 /* Room before a chunk's bytes, for the unfinished record that the chunk before ended with. */
 #define CHUNK_HEADROOM (64 * 1024)
@@ -18,7 +18,7 @@ typedef struct chunk {
     GAsyncQueue *home; /* where it goes when the last lets go; NULL to be freed */
 } chunk;
 
-/* A chunk of its own, outside any ring, with room for `size` bytes and their padding. */
+/* A chunk with room for `size` bytes and their padding. */
 chunk *chunk_new(size_t size);
 
 /* From any thread. Accepts NULL. */
@@ -26,10 +26,12 @@ void chunk_release(chunk *used);
 
 typedef struct read_ahead read_ahead;
 
-/* `stream` stays the caller's, who leaves it alone until the last chunk or read_ahead_free(). With
- * `piece_bytes` above 0, chunks have that size and no thread is used. */
-read_ahead *read_ahead_new(byte_stream *stream, size_t piece_bytes);
+/* `stream` stays the caller's, who leaves it alone until the last chunk or read_ahead_free(). */
+read_ahead *read_ahead_new(byte_stream *stream, size_t chunk_bytes);
 void read_ahead_free(read_ahead *ahead);
 
-/* Waits while all are held. Ask for none after the last, and release all before freeing. */
+/* Reads one more chunk on the calling thread, if there is any. From any thread. */
+void read_ahead_prepare(read_ahead *ahead);
+
+/* For one thread at a time. Ask for none after the last, and release all before freeing. */
 chunk *read_ahead_next(read_ahead *ahead);

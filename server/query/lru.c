@@ -1,7 +1,7 @@
 /* A hash table for finding, and a queue for the order of use. */
 #include "perfdeck/query/lru.h"
 
-#include "perfdeck/store/lock.h"
+#include "perfdeck/base/lock.h"
 
 typedef struct entry {
     GList link;

@@ -43,12 +43,17 @@ text input_head(const input_file *in);
 #define INPUT_PADDING 128
 
 /* Moves `window` on: the new one starts with the last `keep` bytes of the old one (0 at first) and
- * has more after them, unless input_at_end() turns true. Inflating runs ahead on another thread. */
+ * has more after them, unless input_at_end() turns true. */
 bool input_advance(input_file *in, size_t keep, text *window, GError **err);
 bool input_at_end(const input_file *in);
+int64_t input_bytes_read(const input_file *in); /* up to the window's end */
 
-/* Keeps the present window valid after it has moved on, for another thread to read. That thread
- * must release it without waiting for this one, and before `in` is freed. */
+/* After the first advance: inflates the bytes of one more. Unlike any other call, it may run on
+ * several threads while `in` is in use. */
+void input_read_ahead(input_file *in);
+
+/* Keeps the present window valid after it has moved on. Any thread may release it, before `in` is
+ * freed. */
 typedef struct window_hold window_hold;
 window_hold *input_hold_window(input_file *in);
 void window_hold_release(window_hold *hold);

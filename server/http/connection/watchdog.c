@@ -2,7 +2,7 @@
  */
 #include "connection.h"
 
-#include "perfdeck/store/lock.h"
+#include "perfdeck/base/lock.h"
 
 #include <sys/socket.h>
 

@@ -3,8 +3,8 @@
 #include "tasks.h"
 
 #include "perfdeck/base/files.h"
+#include "perfdeck/base/lock.h"
 #include "perfdeck/ingest/worker.h"
-#include "perfdeck/store/lock.h"
 
 #include <sys/socket.h>
 #include <sys/wait.h>

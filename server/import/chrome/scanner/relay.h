@@ -1,21 +1,22 @@
-/* Carries events from the tokenizer to the listener, which for a long file runs on another thread.
- * Inflating, tokenizing and filling columns take about as long as each other. */
+/* A window goes through three stages that take about as long as each other: inflating, tokenizing
+ * and the listener. Each stage needs the windows in order, so only one thread can be in it. Threads
+ * follow each other through all three, each with a window of its own. The text then never leaves
+ * the cache of the processor that inflated it, as it would with a thread for each stage. */
 #pragma once
 
 #include "scanner.h"
 
+/* One thread's events, on their way from the tokenizer to the listener. */
 typedef struct relay relay;
 
-relay *relay_new(input_file *in, const scan_listener *listener);
+/* Advances the input, and sends the new window's events to `out`. False after the last. */
+typedef bool (*window_scanner)(void *context, relay *out);
 
-/* Waits for the listener to finish. */
-void relay_free(relay *r);
+/* Calls `scan` until it is done: one call at a time, but from several threads. */
+void relay_run(input_file *in, const scan_listener *listener, window_scanner scan, void *context);
 
 /* `event` points into the present window. */
 void relay_send(relay *r, const trace_event *event);
 
-/* Hands over what has been sent. Call it before the window moves. */
-void relay_flush(relay *r);
-
-/* Also waits until the listener has had it. */
+/* Returns once the listener has had every event so far. */
 void relay_drain(relay *r);

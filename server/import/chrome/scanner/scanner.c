@@ -25,13 +25,14 @@ typedef enum step_result {
 } step_result;
 
 typedef struct scanner {
+    input_file *in;
     const scan_listener *listener;
     damage_tally *damage;
     tokenizer *tokenizer;
     relay *relay;
+    GError *error;
     trace_event event;
     const char *at, *end;
-    int64_t end_offset;
     int64_t longest_record;
     bool is_last;
     scan_state state;
@@ -44,7 +45,7 @@ typedef struct scanner {
 static void note_damage(scanner *s, damage_kind kind)
 {
     if (!s->damage[kind].count++)
-        s->damage[kind].first_byte = s->end_offset - (s->end - s->at);
+        s->damage[kind].first_byte = input_bytes_read(s->in) - (s->end - s->at);
 }
 
 static bool lacks_lookahead(const scanner *s)
@@ -295,41 +296,43 @@ static step_result scan_window(scanner *s)
     do {
         result = steps[s->state](s);
     } while (result == STEP_DONE);
-    relay_flush(s->relay);
     return result;
 }
 
-static bool scan_file(scanner *s, input_file *in, GError **err)
+static bool take_window(scanner *s, GError **err)
 {
-    const settings *limits = input_settings(in);
-    for (size_t kept = 0; !s->is_last; kept = s->end - s->at) {
-        text window;
-        if (!input_advance(in, kept, &window, err))
-            return false;
-        s->at = window.data;
-        s->end = window.data + window.size;
-        s->end_offset += (int64_t)(window.size - kept);
-        s->is_last = input_at_end(in);
-        if (scan_window(s) == STEP_TOO_DEEP)
-            return settings_allow(limits, LIMIT_NESTING, INT64_MAX, err);
-        if (s->state != OUTSIDE && !settings_allow(limits, LIMIT_STRING_BYTES, s->end - s->at, err))
-            return false;
-    }
-    return true;
+    const settings *limits = input_settings(s->in);
+    text window;
+    if (!input_advance(s->in, s->end - s->at, &window, err))
+        return false;
+    s->at = window.data;
+    s->end = window.data + window.size;
+    s->is_last = input_at_end(s->in);
+    if (scan_window(s) == STEP_TOO_DEEP)
+        return settings_allow(limits, LIMIT_NESTING, INT64_MAX, err);
+    return s->state == OUTSIDE || settings_allow(limits, LIMIT_STRING_BYTES, s->end - s->at, err);
+}
+
+static bool scan_next_window(void *context, relay *out)
+{
+    scanner *s = context;
+    s->relay = out;
+    return take_window(s, &s->error) && !s->is_last;
 }
 
 bool scan_trace(input_file *in, const scan_listener *listener,
                 damage_tally damage[DAMAGE_KIND_COUNT], GError **err)
 {
     const int64_t *limits = input_settings(in)->limits;
-    scanner s = {listener,
+    scanner s = {in,
+                 listener,
                  damage,
                  tokenizer_new(limits[LIMIT_NESTING]),
-                 relay_new(in, listener),
                  .longest_record = MIN(limits[LIMIT_STRING_BYTES], UINT32_MAX),
                  .before = '\n'};
-    bool ok = scan_file(&s, in, err);
-    relay_free(s.relay);
+    relay_run(in, listener, scan_next_window, &s);
     tokenizer_free(s.tokenizer);
-    return ok;
+    if (s.error)
+        g_propagate_error(err, s.error);
+    return !s.error;
 }

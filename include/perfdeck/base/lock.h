@@ -1,4 +1,4 @@
-/* Locking for the parts of the daemon, which has threads. */
+/* Locking, for whatever threads share. */
 #pragma once
 
 #include <glib.h>
