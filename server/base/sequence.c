@@ -6,7 +6,7 @@
  */
 #include "perfdeck/base/sequence.h"
 
-#include "perfdeck/base/stats.h"
+#include "perfdeck/base/sorting.h"
 #include "perfdeck/base/units.h"
 
 #include <math.h>

@@ -1,6 +1,7 @@
 /* The quick sorts and selections agree with the obvious ones. */
 #include "unit.h"
 
+#include "perfdeck/base/sorting.h"
 #include "perfdeck/base/stats.h"
 
 #define SEEDS 300
@@ -23,8 +24,10 @@ static void sorting_is_stable(void)
 {
     for (guint32 seed = 0; seed < SEEDS; seed++) {
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-        size_t count = g_rand_int_range(random, 0, 2000);
+        size_t count = g_rand_int_range(random, 0, 5000);
         g_autofree int64_t *keys = random_keys(random, count);
+        for (size_t i = 0; seed % 3 == 0 && i < count; i += 7) /* keys that span all 64 bits */
+            keys[i] = i % 2 ? INT64_MAX - keys[i] : INT64_MIN + keys[i];
         g_autofree uint32_t *order = indexes_new(count);
         sort_indexes_by_key(order, count, keys);
         for (size_t i = 1; i < count; i++) {

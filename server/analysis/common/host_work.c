@@ -3,7 +3,7 @@
 #include "perfdeck/analysis/host_work.h"
 
 #include "lookups.h"
-#include "perfdeck/base/stats.h"
+#include "perfdeck/base/sorting.h"
 
 /* Deeper than any real stack. It bounds the cost of a gap among thousands of open ranges. */
 #define MAX_WALK 256

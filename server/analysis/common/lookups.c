@@ -1,7 +1,7 @@
 /* The lookups that search. */
 #include "lookups.h"
 
-#include "perfdeck/base/stats.h"
+#include "perfdeck/base/sorting.h"
 
 uint32_t kernel_named(const trace *t, const char *name)
 {

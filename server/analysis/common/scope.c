@@ -5,7 +5,7 @@
 #include "lookups.h"
 #include "names/name_cache.h"
 #include "perfdeck/analysis/range_family.h"
-#include "perfdeck/base/stats.h"
+#include "perfdeck/base/sorting.h"
 #include "perfdeck/base/units.h"
 #include "perfdeck/model/framework.h"
 

@@ -6,6 +6,7 @@
 
 #include "perfdeck/base/regex.h"
 #include "perfdeck/base/sequence.h"
+#include "perfdeck/base/sorting.h"
 
 #include <inttypes.h>
 

@@ -3,6 +3,8 @@
 #include "../common/names/name_cache.h"
 #include "runs.h"
 
+#include "perfdeck/base/sorting.h"
+
 #include <stdlib.h>
 
 #define MOST_LEVELS 256 /* walked outwards from one place */

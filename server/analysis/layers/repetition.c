@@ -3,6 +3,7 @@
 #include "runs.h"
 
 #include "perfdeck/analysis/range_family.h"
+#include "perfdeck/base/sorting.h"
 
 #define MOST_PROBES 5000 /* ranges and threads looked at before the answer is yes */
 

@@ -2,6 +2,8 @@
  * and kernels. */
 #include "runs.h"
 
+#include "perfdeck/base/sorting.h"
+
 typedef struct stored_run {
     uint32_t first; /* into activities and paths */
     uint32_t signature;

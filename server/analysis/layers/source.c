@@ -3,6 +3,7 @@
 #include "runs.h"
 
 #include "perfdeck/analysis/range_family.h"
+#include "perfdeck/base/sorting.h"
 
 #define DIGITS "0123456789"
 

@@ -1,6 +1,7 @@
 /* How long each kernel spends in its launch call, in the queue and on the GPU, as
  * cuda_kern_exec_sum gives it. */
 #include "nsys_tables.h"
+#include "perfdeck/base/sorting.h"
 #include "perfdeck/base/stats.h"
 #include "thread_ids.h"
 

@@ -6,6 +6,7 @@
 #include "thread_ids.h"
 
 #include "perfdeck/analysis/layers.h"
+#include "perfdeck/base/sorting.h"
 
 #define MOST_LEVELS 256 /* of ranges around one launch */
 

@@ -3,6 +3,7 @@
 #include "perfdeck/analysis/rank_clocks.h"
 
 #include "collectives.h"
+#include "perfdeck/base/sorting.h"
 #include "perfdeck/base/stats.h"
 #include "perfdeck/base/units.h"
 

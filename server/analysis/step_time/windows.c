@@ -2,7 +2,7 @@
 #include "windows.h"
 
 #include "perfdeck/analysis/trace_scope.h"
-#include "perfdeck/base/stats.h"
+#include "perfdeck/base/sorting.h"
 
 /* Profilers lose a few kernels. A step is cut when it lacks this share of them more than the most
  * complete step does; a lone step has only a fixed allowance. */

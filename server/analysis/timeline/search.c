@@ -2,7 +2,7 @@
 #include "../common/lookups.h"
 #include "event.h"
 #include "perfdeck/analysis/trace_scope.h"
-#include "perfdeck/base/stats.h"
+#include "perfdeck/base/sorting.h"
 #include "timeline.h"
 
 enum {

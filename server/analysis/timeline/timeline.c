@@ -5,7 +5,7 @@
 #include "../common/lookups.h"
 #include "bars.h"
 #include "perfdeck/analysis/trace_scope.h"
-#include "perfdeck/base/stats.h"
+#include "perfdeck/base/sorting.h"
 #include "perfdeck/base/units.h"
 
 #define DEFAULT_WIDTH 1000

@@ -3,7 +3,7 @@
  * shape}]}]. It runs in every upload, so it is one pass over the activities. */
 #include "totals_tables.h"
 
-#include "perfdeck/base/stats.h"
+#include "perfdeck/base/sorting.h"
 #include "perfdeck/model/kernel_names.h"
 #include "perfdeck/model/symbol_names.h"
 

@@ -4,6 +4,7 @@
 #include "analyses.h"
 
 #include "perfdeck/analysis/kernel_sites.h"
+#include "perfdeck/base/sorting.h"
 #include "perfdeck/model/totals.h"
 
 typedef enum grouping {

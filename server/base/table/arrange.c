@@ -2,6 +2,7 @@
 #include "table_private.h"
 
 #include "perfdeck/base/interner.h"
+#include "perfdeck/base/sorting.h"
 #include "perfdeck/base/stats.h"
 
 const parameter table_arrange_parameters[] = {

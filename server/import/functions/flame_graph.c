@@ -2,7 +2,7 @@
  * Frames too narrow to see are never entered, so the tree of all stacks is never built. */
 #include "function_files.h"
 
-#include "perfdeck/base/stats.h"
+#include "perfdeck/base/sorting.h"
 
 /* A frame of this part of the whole is a pixel wide after zooming in ten times. */
 #define NARROWEST_FRACTION 1e-4

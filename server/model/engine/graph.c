@@ -1,7 +1,7 @@
 /* Links layers through the tensor names that they write and read, and orders them. */
 #include "graph.h"
 
-#include "perfdeck/base/stats.h"
+#include "perfdeck/base/sorting.h"
 
 /* Writers and readers of one name multiply. Real engines have about one link for each input. */
 enum {

@@ -25,6 +25,23 @@ static void order_and_link_calls(trace_builder *b)
     g_thread_join(helper);
 }
 
+static void *link_to_source(void *builder)
+{
+    trace_builder *b = builder;
+    link_operators(b);
+    link_origins(b->trace);
+    return NULL;
+}
+
+/* Where an activity comes from and when it was asked for fill different columns. */
+static void link_activities(trace_builder *b)
+{
+    GThread *helper = g_thread_new("link", link_to_source, b);
+    link_stages(b->trace, b->device_ranges);
+    find_steps(b->trace);
+    g_thread_join(helper);
+}
+
 static void hand_over_strings(trace_builder *b)
 {
     trace *t = b->trace;
@@ -64,12 +81,9 @@ trace *trace_builder_finish(trace_builder *builder, const run_hints *hints, repo
     number_lanes(b);
     TAKE_ARRAY(t->kernels, b->kernels);
     order_and_link_calls(b);
-    link_operators(b);
     int framework = describe_frames(b);
     hand_over_strings(b);
-    link_origins(t);
-    link_stages(t, b->device_ranges);
-    find_steps(t);
+    link_activities(b);
     align_step_numbers(t, r);
     t->facts = run_facts(b, hints ? hints : &(run_hints){0}, framework);
     return g_steal_pointer(&b->trace);

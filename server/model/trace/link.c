@@ -1,7 +1,7 @@
 /* Joins each activity to the call that queued it, its operator and its place in Python. */
 #include "builder.h"
 
-#include "perfdeck/base/stats.h"
+#include "perfdeck/base/sorting.h"
 #include "perfdeck/base/units.h"
 
 /* How far into an operator its Python stack is read: frames that start with it may be recorded a

@@ -2,7 +2,7 @@
  * each column is moved once, and not at all if the file was in order already. */
 #include "builder.h"
 
-#include "perfdeck/base/stats.h"
+#include "perfdeck/base/sorting.h"
 
 /* Where the rows of a set of columns go. */
 typedef struct arrangement {

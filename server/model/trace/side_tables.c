@@ -1,7 +1,7 @@
 /* Renumbers and sorts what is not in columns: launches, memory events and device annotations. */
 #include "builder.h"
 
-#include "perfdeck/base/stats.h"
+#include "perfdeck/base/sorting.h"
 
 static void settle_launches(trace_builder *b)
 {

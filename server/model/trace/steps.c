@@ -1,7 +1,7 @@
 /* Finds each process's steps from the best evidence that it has. */
 #include "builder.h"
 
-#include "perfdeck/base/stats.h"
+#include "perfdeck/base/sorting.h"
 #include "perfdeck/base/units.h"
 #include "perfdeck/model/framework.h"
 

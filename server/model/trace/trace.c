@@ -1,7 +1,7 @@
 /* Questions about a finished trace. */
 #include "builder.h"
 
-#include "perfdeck/base/stats.h"
+#include "perfdeck/base/sorting.h"
 #include "perfdeck/model/source_location.h"
 
 /* Past Python's recursion limit, a chain of frames is overlap and not nesting. */

@@ -1,6 +1,8 @@
 /* Counting sorts behind the grouped tables. */
 #include "grouping.h"
 
+#include "perfdeck/base/sorting.h"
+
 #define MAGNITUDES 65 /* bit lengths of a 64-bit size, 0 included */
 
 numbering numbering_new(uint32_t key_count)

@@ -1,7 +1,7 @@
 /* Replays the launches of each stream. */
 #include "queue_length.h"
 
-#include "perfdeck/base/stats.h"
+#include "perfdeck/base/sorting.h"
 
 typedef struct queue {
     uint32_t stream, count;

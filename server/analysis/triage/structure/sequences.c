@@ -3,6 +3,8 @@
 #include "../../common/names/name_cache.h"
 #include "../triage.h"
 
+#include "perfdeck/base/sorting.h"
+
 #define DEFAULT_MIN_LENGTH 3
 #define DEFAULT_TOP 100
 #define LISTED_KERNELS 100 /* of one sequence */
