@@ -6,6 +6,7 @@
 #include <xxhash.h>
 
 #define FIRST_SLOT_COUNT 64
+#define CACHED_SLOT_COUNT 65536
 
 typedef struct slot {
     uint32_t hash;
@@ -87,8 +88,8 @@ uint32_t interner_add(interner *in, text bytes)
     g_string_append_c(in->bytes, '\0');
     in->offsets[++in->count] = in->bytes->len;
     *found = (slot){hash, in->count};
-    /* A sparse table keeps nearly every lookup at one probe. */
-    if (in->count > in->mask / 4)
+    /* A sparse table keeps nearly every lookup at one probe, but a large one misses the cache. */
+    if (in->count > in->mask / (in->mask < CACHED_SLOT_COUNT ? 4 : 2))
         grow(in);
     return in->count - 1;
 }

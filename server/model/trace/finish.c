@@ -5,38 +5,44 @@
 #include "perfdeck/model/collectives.h"
 #include "perfdeck/model/framework.h"
 
-/* Frames and operators are most of a trace, and about as much work as all the rest. */
-static void *order_frames_and_operators(void *builder)
+static void *order_frames(void *builder)
 {
     order_spans(builder, SPAN_FRAME);
+    return NULL;
+}
+
+static void *order_operators(void *builder)
+{
     order_spans(builder, SPAN_OPERATOR);
     return NULL;
 }
 
-static void order_and_link_calls(trace_builder *b)
+/* Either frames or operators are most of a trace, and about as much work as all the rest. */
+static void order_and_join(trace_builder *b)
 {
-    GThread *helper = g_thread_new("order", order_frames_and_operators, b);
+    GThread *frames = g_thread_new("frames", order_frames, b);
+    GThread *operators = g_thread_new("operators", order_operators, b);
     order_spans(b, SPAN_RANGE);
     order_spans(b, SPAN_CALL);
     order_spans(b, SPAN_OVERHEAD);
     order_activities(b);
     order_side_tables(b);
     link_calls(b);
-    g_thread_join(helper);
+    g_thread_join(operators);
+    link_operators(b);
+    g_thread_join(frames);
 }
 
-static void *link_to_source(void *builder)
+static void *link_to_source(void *finished)
 {
-    trace_builder *b = builder;
-    link_operators(b);
-    link_origins(b->trace);
+    link_origins(finished);
     return NULL;
 }
 
 /* Where an activity comes from and when it was asked for fill different columns. */
 static void link_activities(trace_builder *b)
 {
-    GThread *helper = g_thread_new("link", link_to_source, b);
+    GThread *helper = g_thread_new("origins", link_to_source, b->trace);
     link_stages(b->trace, b->device_ranges);
     find_steps(b->trace);
     g_thread_join(helper);
@@ -80,7 +86,7 @@ trace *trace_builder_finish(trace_builder *builder, const run_hints *hints, repo
     assign_ranks(b, r);
     number_lanes(b);
     TAKE_ARRAY(t->kernels, b->kernels);
-    order_and_link_calls(b);
+    order_and_join(b);
     int framework = describe_frames(b);
     hand_over_strings(b);
     link_activities(b);

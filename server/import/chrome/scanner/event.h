@@ -46,7 +46,8 @@ typedef enum field {
 } field;
 
 typedef struct value_place {
-    uint32_t offset, size; /* from the event's start */
+    _Alignas(uint64_t) uint32_t offset; /* from the event's start */
+    uint32_t size;
 } value_place;
 
 typedef struct trace_event {

@@ -13,6 +13,7 @@
 /* Events wait packed, to stay in the cache: the struct up to the last of the event's own values,
  * then those of its args that are present. */
 #define OWN_BYTES offsetof(trace_event, values[FIELD_ID])
+G_STATIC_ASSERT(OWN_BYTES % G_ALIGNOF(trace_event) == 0);
 #define PRESENT_ARGS(event) ((event)->present >> (FIELD_ARGS + 1) << (FIELD_ARGS + 1))
 
 /* What the threads share. */
@@ -31,9 +32,15 @@ struct relay {
     char batch[BATCH_BYTES + sizeof(trace_event)];
 };
 
-void relay_send(relay *r, const trace_event *event)
+trace_event *relay_draft(relay *r)
 {
-    char *next = mempcpy(r->next, event, OWN_BYTES);
+    return (trace_event *)r->next;
+}
+
+void relay_send(relay *r)
+{
+    const trace_event *event = relay_draft(r);
+    char *next = r->next + OWN_BYTES;
     for (uint64_t args = PRESENT_ARGS(event); args; args &= args - 1)
         next = mempcpy(next, &event->values[__builtin_ctzll(args)], sizeof(value_place));
     r->next = next;

@@ -15,8 +15,9 @@ typedef bool (*window_scanner)(void *context, relay *out);
 /* Calls `scan` until it is done: one call at a time, but from several threads. */
 void relay_run(input_file *in, const scan_listener *listener, window_scanner scan, void *context);
 
-/* `event` points into the present window. */
-void relay_send(relay *r, const trace_event *event);
+/* Where to scan the present window's next event, until it is sent or the relay is drained. */
+trace_event *relay_draft(relay *r);
+void relay_send(relay *r);
 
 /* Returns once the listener has had every event so far. */
 void relay_drain(relay *r);

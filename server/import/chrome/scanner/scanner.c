@@ -31,7 +31,6 @@ typedef struct scanner {
     tokenizer *tokenizer;
     relay *relay;
     GError *error;
-    trace_event event;
     const char *at, *end;
     int64_t longest_record;
     bool is_last;
@@ -110,8 +109,8 @@ static G_GNUC_NO_INLINE step_result repair_event(scanner *s)
     if (found == LANDMARK_UNKNOWN || (found == LANDMARK_END && !ends_like_json(damaged)))
         return run_out(s);
     note_damage(s, DAMAGE_REPAIRED_EVENT);
-    salvage_event(s->tokenizer, damaged, &s->event);
-    relay_send(s->relay, &s->event);
+    salvage_event(s->tokenizer, damaged, relay_draft(s->relay));
+    relay_send(s->relay);
     return resume_at(s, found, next);
 }
 
@@ -123,7 +122,7 @@ static inline bool may_follow_event(char byte)
 static inline step_result take_event(scanner *s)
 {
     const char *past = s->at;
-    scan_result result = scan_event(s->tokenizer, &past, s->end, &s->event);
+    scan_result result = scan_event(s->tokenizer, &past, s->end, relay_draft(s->relay));
     if (G_UNLIKELY(result == SCAN_CUT || (past == s->end && !s->is_last)))
         return run_out(s);
     if (G_UNLIKELY(result != SCAN_OK || !may_follow_event(*past)))
@@ -132,7 +131,7 @@ static inline step_result take_event(scanner *s)
         return STEP_NEEDS_MORE;
     if (G_UNLIKELY(s->needs_comma))
         note_damage(s, DAMAGE_SEPARATOR);
-    relay_send(s->relay, &s->event);
+    relay_send(s->relay);
     s->needs_comma = *past != ',';
     s->at = skip_space(past + (*past == ','));
     return STEP_DONE;
@@ -158,8 +157,9 @@ static step_result step_in_events(scanner *s)
 static bool lists_events(scanner *s, const char *value)
 {
     const char *first = *value == '[' && !s->seen_events ? skip_space(value + 1) : "";
-    return *first == '{' && scan_event(s->tokenizer, &first, s->end, &s->event) == SCAN_OK &&
-           event_has(&s->event, FIELD_PH);
+    trace_event event;
+    return *first == '{' && scan_event(s->tokenizer, &first, s->end, &event) == SCAN_OK &&
+           event_has(&event, FIELD_PH);
 }
 
 static step_result take_metadata(scanner *s, text key, const char *value_start)
