@@ -8,10 +8,14 @@
 
 #define OPEN_FOLDERS_AT_ONCE 16
 
+/* Linux caches a larger write in huge pages. A virtual machine gives free huge pages back to its
+ * host, and then fills them several times as slowly. */
+#define LARGEST_WRITE_BYTES ((size_t)256 * 1024)
+
 bool write_all(int fd, const void *data, size_t size, const char *name, GError **err)
 {
     for (const char *next = data; size > 0;) {
-        ssize_t written = write(fd, next, size);
+        ssize_t written = write(fd, next, MIN(size, LARGEST_WRITE_BYTES));
         if (written < 0 && errno != EINTR)
             return fail_errno(err, "writing %s", name);
         next += MAX(written, 0);

@@ -6,7 +6,7 @@
 
 #define FARTHEST_INSERTION 48
 #define FEW_RUNS 8
-#define SHORT_RUN 256
+#define SHORT_RUN 80
 #define DIGIT_BITS 11
 #define DIGIT_VALUES (1 << DIGIT_BITS)
 
