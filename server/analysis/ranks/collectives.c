@@ -13,7 +13,8 @@ typedef struct sequence_key {
 } sequence_key;
 
 typedef struct sequence {
-    uint32_t device, next; /* the device being read, and its place in the sequence */
+    uint32_t first;           /* collective */
+    uint32_t device, reached; /* the device being read, and the last collective that it joined */
     uint32_t members;
     bool in_step;
     bool uneven; /* some member ran fewer */
@@ -22,8 +23,10 @@ typedef struct sequence {
 typedef struct matcher {
     const trace *trace;
     collectives *out;
-    interner *sequence_keys, *collective_keys;
+    interner *sequence_keys;
     GArray *sequences;
+    sequence_key latest_key;
+    uint32_t latest;
 } matcher;
 
 static sequence *sequence_at(const matcher *m, uint32_t index)
@@ -31,25 +34,40 @@ static sequence *sequence_at(const matcher *m, uint32_t index)
     return &g_array_index(m->sequences, sequence, index);
 }
 
+/* Collectives of one sequence mostly come in a row. */
+static uint32_t find_sequence(matcher *m, sequence_key key)
+{
+    if (m->sequences->len && memcmp(&key, &m->latest_key, sizeof key) == 0)
+        return m->latest;
+    m->latest_key = key;
+    m->latest = interner_add(m->sequence_keys, BYTES_OF(key));
+    sequence fresh = {NONE, NONE, NONE, .in_step = key.step_number != UNKNOWN};
+    if (m->latest == m->sequences->len)
+        g_array_append_val(m->sequences, fresh);
+    return m->latest;
+}
+
+/* The collective that `device` joins next in a sequence; a new one if no device came so far. */
+static uint32_t next_collective(matcher *m, uint32_t index, uint32_t device)
+{
+    sequence *order = sequence_at(m, index);
+    bool goes_on = order->device == device;
+    uint32_t *link = goes_on ? &collective_at(m->out, order->reached)->following : &order->first;
+    order->device = device;
+    order->members += !goes_on;
+    order->reached = *link = *link == NONE ? m->out->all->len : *link;
+    collective fresh = {.sequence = index, .following = NONE, .shortest_ns = INT64_MAX};
+    if (order->reached == m->out->all->len)
+        g_array_append_val(m->out->all, fresh);
+    return order->reached;
+}
+
 static void add_join(matcher *m, uint32_t device, uint32_t activity, int64_t step_number)
 {
     const trace *t = m->trace;
     sequence_key key = {step_number, activity_launch(t, activity)->group,
                         t->activities.kernel[activity], t->activities.stage[activity]};
-    uint32_t index = interner_add(m->sequence_keys, BYTES_OF(key));
-    if (index == m->sequences->len)
-        g_array_append_vals(m->sequences, &(sequence){NONE, .in_step = step_number != UNKNOWN}, 1);
-    sequence *order = sequence_at(m, index);
-    if (order->device != device) {
-        order->device = device;
-        order->next = 0;
-        order->members++;
-    }
-
-    uint32_t place[] = {index, order->next++};
-    collective_join join = {activity, interner_add(m->collective_keys, BYTES_OF(place))};
-    if (join.collective == m->out->all->len)
-        g_array_append_vals(m->out->all, &(collective){.sequence = index, INT64_MAX}, 1);
+    collective_join join = {activity, next_collective(m, find_sequence(m, key), device)};
     collective *one = collective_at(m->out, join.collective);
     one->members++;
     one->shortest_ns = MIN(one->shortest_ns, t->activities.dur_ns[activity]);
@@ -110,9 +128,8 @@ collectives match_collectives(const trace *t, size_t most)
     if (!communicates(t))
         return c;
     g_autoptr(interner) sequence_keys = interner_new();
-    g_autoptr(interner) collective_keys = interner_new();
     g_autoptr(GArray) sequences = g_array_new(false, false, sizeof(sequence));
-    matcher m = {t, &c, sequence_keys, collective_keys, sequences};
+    matcher m = {t, &c, sequence_keys, sequences};
     for (uint32_t device = 0; device < t->devices.count; device++)
         read_device(&m, device, most);
     drop_unmatched(&m);

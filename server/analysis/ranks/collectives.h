@@ -6,6 +6,7 @@
 typedef struct collective {
     uint32_t members; /* 0 when the ranks disagree on what they ran */
     uint32_t sequence;
+    uint32_t following;  /* in that sequence, or NONE */
     int64_t shortest_ns; /* the last to join waits for no one, so this is the transfer */
     int64_t total_ns;
 } collective;

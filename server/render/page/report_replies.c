@@ -133,19 +133,54 @@ static void add_requests(collector *c)
     }
 }
 
+static void add_scope(collector *c, const params *scope, const depth *d)
+{
+    add_analyses(c, true, scope, d);
+    add_groupings(c, scope, d);
+    add_kernel_screens(c, scope, d);
+}
+
+/* A scope other than the one that the page opens on. It is kept whole or not at all. */
+typedef struct further_scope {
+    collector found;
+    const params *scope;
+} further_scope;
+
+static void collect_further(void *item, G_GNUC_UNUSED void *context)
+{
+    further_scope *further = item;
+    add_scope(&further->found, further->scope, &other_scope);
+}
+
+static void keep_further(collector *c, const collector *found)
+{
+    size_t size = REPLY_BYTES - found->room_bytes;
+    if (size <= c->room_bytes) {
+        c->room_bytes -= size;
+        json_object_update_missing(c->replies, found->replies);
+    }
+    json_decref(found->replies);
+}
+
 void page_add_report(json_t *replies, const report *r, const json_t *document)
 {
+    g_autoptr(GPtrArray) scopes = page_scopes(document);
+    g_autofree further_scope *further = g_new(further_scope, scopes->len);
+    GThreadPool *helpers =
+        g_thread_pool_new(collect_further, NULL, (int)g_get_num_processors(), false, NULL);
+    for (size_t i = 1; i < scopes->len; i++) {
+        further[i] = (further_scope){{json_object(), r, document, REPLY_BYTES}, scopes->pdata[i]};
+        g_thread_pool_push(helpers, &further[i], NULL);
+    }
+
     collector c = {replies, r, document, ROOM_BYTES};
     g_autofree char *path = g_strconcat("reports/", json_get_text(document, "id"), NULL);
     page_add_reply(replies, path, NULL, json_deep_copy(document));
     add_analyses(&c, false, NULL, &unscoped);
-    g_autoptr(GPtrArray) scopes = page_scopes(document);
-    for (size_t i = 0; i < scopes->len; i++) {
-        const depth *d = i == 0 ? &opening_scope : &other_scope;
-        add_analyses(&c, true, scopes->pdata[i], d);
-        add_groupings(&c, scopes->pdata[i], d);
-        add_kernel_screens(&c, scopes->pdata[i], d);
-        if (i == 0)
-            add_requests(&c);
-    }
+    add_scope(&c, scopes->pdata[0], &opening_scope);
+    add_requests(&c);
+
+    g_thread_pool_free(helpers, false, true);
+    for (size_t i = 1; i < scopes->len; i++)
+        keep_further(&c, &further[i].found);
 }
