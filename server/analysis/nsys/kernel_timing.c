@@ -1,8 +1,8 @@
 /* How long each kernel spends in its launch call, in the queue and on the GPU, as
  * cuda_kern_exec_sum gives it. */
-#include "../common/grouping/grouping.h"
-#include "../common/grouping/pair_groups.h"
 #include "nsys_tables.h"
+#include "perfdeck/base/sorting.h"
+#include "perfdeck/base/stats.h"
 #include "thread_ids.h"
 
 /* clang-format off */
@@ -30,6 +30,11 @@ static const column columns[] = {
     PHASE_COLUMNS("latency", "Call to end"),
 };
 
+typedef struct group_key {
+    uint32_t thread, device, kernel;
+    string_id call;
+} group_key;
+
 typedef enum phase {
     PHASE_CALL,
     PHASE_QUEUE,
@@ -38,64 +43,68 @@ typedef enum phase {
     PHASE_COUNT,
 } phase;
 
-/* Negative for the queue of a kernel that starts before its call returns. */
-static int64_t phase_ns(const trace *t, uint32_t activity, phase which)
+/* Read together, because a group's launches lie far apart and each visit misses the cache. */
+typedef struct launch_times {
+    int64_t ns[PHASE_COUNT]; /* negative in the queue if it starts before its call returns */
+} launch_times;
+
+static launch_times times_of(const trace *t, uint32_t activity)
 {
     const span_columns *calls = &t->spans[SPAN_CALL];
     uint32_t call = t->activities.call[activity];
-    switch (which) {
-    case PHASE_CALL:
-        return calls->dur_ns[call];
-    case PHASE_QUEUE:
-        return t->activities.start_ns[activity] - span_end_ns(calls, call);
-    case PHASE_RUNNING:
-        return t->activities.dur_ns[activity];
-    default:
-        return MAX(span_end_ns(calls, call), activity_end_ns(t, activity)) - calls->start_ns[call];
-    }
+    int64_t returned_ns = span_end_ns(calls, call);
+    return (launch_times){{
+        [PHASE_CALL] = calls->dur_ns[call],
+        [PHASE_QUEUE] = t->activities.start_ns[activity] - returned_ns,
+        [PHASE_RUNNING] = t->activities.dur_ns[activity],
+        [PHASE_WHOLE] = MAX(returned_ns, activity_end_ns(t, activity)) - calls->start_ns[call],
+    }};
 }
 
-/* The launches of a scope, grouped. */
-typedef struct timings {
-    samples phases[PHASE_COUNT];
-    GArray *first_members; /* an activity, by group */
-} timings;
-
-static void add_launches(timings *out, const trace_scope *scope)
+/* Adds each kernel that has a call to `chosen`, and gives its number in `keys`, by activity. */
+static uint32_t *assign_groups(const trace_scope *scope, interner *keys, GArray *chosen)
 {
     const trace *t = scope->trace;
-    const span_columns *calls = &t->spans[SPAN_CALL];
-    g_auto(pair_groups) callers = pair_groups_new(t->threads.count);
-    g_auto(pair_groups) groups = pair_groups_new(t->kernels.count);
+    uint32_t *groups = g_new(uint32_t, t->activities.count);
     for (uint32_t i = 0; i < scope->count; i++) {
         uint32_t activity = scope->activities[i], call = t->activities.call[activity];
         if (call == NONE || activity_kernel(t, activity)->kind != ACTIVITY_KERNEL)
             continue;
-        uint32_t caller = pair_group(&callers, calls->thread[call], activity_device(t, activity));
-        uint32_t group = pair_group(&groups, t->activities.kernel[activity],
-                                    key_of_two(caller, calls->name[call]));
-        if (group == out->first_members->len)
-            g_array_append_val(out->first_members, activity);
-        for (phase which = 0; which < PHASE_COUNT; which++) {
-            int64_t time_ns = phase_ns(t, activity, which);
-            if (time_ns >= 0)
-                samples_add(&out->phases[which], group, time_ns);
-        }
+        group_key key = {t->spans[SPAN_CALL].thread[call], activity_device(t, activity),
+                         t->activities.kernel[activity], t->spans[SPAN_CALL].name[call]};
+        groups[activity] = interner_add(keys, BYTES_OF(key));
+        g_array_append_val(chosen, activity);
     }
+    return groups;
 }
 
-static void add_row(table *out, const trace *t, uint32_t activity,
-                    duration_stats *const stats[PHASE_COUNT], uint32_t group)
+static duration_stats measure_phase(const launch_times *times, uint32_t count, phase which)
+{
+    g_autofree int64_t *times_ns = g_new(int64_t, count);
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        times_ns[kept] = times[i].ns[which];
+        kept += times_ns[kept] >= 0;
+    }
+    return stats_of_durations(times_ns, kept);
+}
+
+static void add_row(table *out, const trace *t, const uint32_t *activities, uint32_t count)
 {
     const span_columns *calls = &t->spans[SPAN_CALL];
-    const trace_kernel *kernel = activity_kernel(t, activity);
-    uint32_t call = t->activities.call[activity];
-    duration_stats in_call = stats[PHASE_CALL][group], queue = stats[PHASE_QUEUE][group];
-    duration_stats running = stats[PHASE_RUNNING][group], whole = stats[PHASE_WHOLE][group];
+    const trace_kernel *kernel = activity_kernel(t, activities[0]);
+    uint32_t call = t->activities.call[activities[0]];
+    g_autofree launch_times *times = g_new(launch_times, count);
+    for (uint32_t i = 0; i < count; i++)
+        times[i] = times_of(t, activities[i]);
+    duration_stats in_call = measure_phase(times, count, PHASE_CALL);
+    duration_stats queue = measure_phase(times, count, PHASE_QUEUE);
+    duration_stats running = measure_phase(times, count, PHASE_RUNNING);
+    duration_stats whole = measure_phase(times, count, PHASE_WHOLE);
     TABLE_ADD(out, cell_of_string(t, kernel->name), cell_of_string(t, kernel->short_name),
               cell_of_string(t, calls->name[call]), pid_cell(t, calls->thread[call]),
               tid_cell(t, calls->thread[call]),
-              cell_int(t->devices.at[activity_device(t, activity)].ordinal),
+              cell_int(t->devices.at[activity_device(t, activities[0])].ordinal),
               cell_int(running.count), cell_int(queue.count), cell_int(running.total),
               STATS_CELLS(in_call), STATS_CELLS(queue), STATS_CELLS(running), STATS_CELLS(whole));
 }
@@ -106,22 +115,15 @@ static table *kernel_timing_table(const report *r, const params *p, GError **err
     g_autoptr(trace_scope) scope = trace_scope_new(t, p, err);
     if (!scope)
         return NULL;
-    g_autoptr(GArray) first_members = g_array_new(false, false, sizeof(uint32_t));
-    timings found = {.first_members = first_members};
-    for (phase which = 0; which < PHASE_COUNT; which++)
-        found.phases[which] = samples_new(scope->count);
-    add_launches(&found, scope);
-
-    duration_stats *stats[PHASE_COUNT];
-    for (phase which = 0; which < PHASE_COUNT; which++) {
-        stats[which] = samples_stats(&found.phases[which], first_members->len);
-        samples_clear(&found.phases[which]);
-    }
+    g_autoptr(interner) keys = interner_new();
+    g_autoptr(GArray) chosen = g_array_sized_new(false, false, sizeof(uint32_t), scope->count);
+    g_autofree uint32_t *groups = assign_groups(scope, keys, chosen);
+    uint32_t *members = (uint32_t *)(void *)chosen->data;
+    g_autofree uint32_t *starts =
+        sort_indexes_by_group(members, chosen->len, groups, interner_count(keys));
     table *out = TABLE_NEW("kernel-timing", columns);
-    for (uint32_t group = 0; group < first_members->len; group++)
-        add_row(out, t, g_array_index(first_members, uint32_t, group), stats, group);
-    for (phase which = 0; which < PHASE_COUNT; which++)
-        g_free(stats[which]);
+    for (uint32_t group = 0; group < interner_count(keys); group++)
+        add_row(out, t, members + starts[group], starts[group + 1] - starts[group]);
     table_sort(out, "-total_ns");
     return out;
 }

@@ -156,10 +156,8 @@ static inline uint64_t parity_below(uint64_t bits)
 
 /* Shapes, strides and types are lists of lists of numbers and plain strings, and a third of some
  * traces. This steps over such a list a vector at a time. Anything else in it gives NULL. */
-static inline const char *skip_plain_list(const char *at, int64_t levels_left)
+static const char *skip_plain_list(const char *at, int64_t levels_left)
 {
-    if (at[1] == ']')
-        return at + 2;
     uint32_t open_string = 0, after_string = 0;
     for (int64_t depth = 0; depth + VECTOR_BYTES <= levels_left; at += VECTOR_BYTES) {
         byte_vector bytes = load_vector(at);
@@ -187,6 +185,13 @@ static inline const char *skip_plain_list(const char *at, int64_t levels_left)
     return NULL;
 }
 
+static G_GNUC_NO_INLINE const char *skip_nested(tokenizer *t, const char *at)
+{
+    const char *past =
+        *at == '[' ? skip_plain_list(at, t->deepest_nesting - LEVELS_ABOVE_VALUES) : NULL;
+    return past ? past : skip_container(t, at, LEVELS_ABOVE_VALUES);
+}
+
 static inline const char *take_value(tokenizer *t, const char *at, text *value)
 {
     if (G_UNLIKELY((unsigned char)*at <= ' '))
@@ -198,8 +203,7 @@ static inline const char *take_value(tokenizer *t, const char *at, text *value)
         return past < t->end ? past + 1 : stop(t, SCAN_CUT);
     }
     if ((*at | 0x20) == '{') {
-        past = *at == '[' ? skip_plain_list(at, t->deepest_nesting - LEVELS_ABOVE_VALUES) : NULL;
-        past = past ? past : skip_container(t, at, LEVELS_ABOVE_VALUES);
+        past = *at == '[' && at[1] == ']' ? at + 2 : skip_nested(t, at);
         *value = text_between(at, past ? past : at);
         return past;
     }
