@@ -21,6 +21,7 @@ test("no read fails beside uploads, edits, deletions and indexing", async (t) =>
   const paths = [
     ...pagePaths([base, next]),
     ...base.tables.map((table) => `/api/reports/${base.id}/tables/${table}?format=csv`),
+    `/api/reports/${next.id}/export/report.html`,
     `/api/compare?base=${base.id}&new=${next.id}`,
     ...["/api/benchmarks", "/api/rankings/kernels", "/api/index", "/metrics"],
   ];

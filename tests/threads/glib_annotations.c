@@ -118,6 +118,14 @@ WRAPPER(void, g_thread_pool_free, GThreadPool *pool, gboolean immediate, gboolea
     g_free(work);
 }
 
+WRAPPER(gboolean, g_atomic_ref_count_dec, gatomicrefcount *count)
+{
+    __tsan_release(count);
+    gboolean was_last = REAL(g_atomic_ref_count_dec)(count);
+    __tsan_acquire(count);
+    return was_last;
+}
+
 static _Thread_local GDestroyNotify clear_box;
 
 static void acquire_and_clear(void *box)

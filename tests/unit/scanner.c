@@ -191,6 +191,8 @@ static int64_t parsed_ns(const char *written)
     return parse_microseconds(text_of(padded), &ns) ? ns : INT64_MIN;
 }
 
+#define NINES "99999999999999999999"
+
 static void times_are_exact(void)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
@@ -201,14 +203,16 @@ static void times_are_exact(void)
             g_strdup_printf("%" G_GINT64_FORMAT ".%03d", ns / 1000, (int)(ns % 1000));
         g_autofree char *exponent = g_strdup_printf("%" G_GINT64_FORMAT "4e-4", ns);
         g_autofree char *rounded_up = g_strconcat(plain, "5", NULL);
+        g_autofree char *long_tail = g_strdup_printf("%s4%.*s", plain, trial % 20, NINES);
         g_assert_cmpint(parsed_ns(plain), ==, ns);
+        g_assert_cmpint(parsed_ns(long_tail), ==, ns);
         g_assert_cmpint(parsed_ns(exponent), ==, ns);
         g_assert_cmpint(parsed_ns(rounded_up), ==, ns + 1);
     }
     g_assert_cmpint(parsed_ns("9.9999999999999995e-07"), ==, 0);
     g_assert_cmpint(parsed_ns("-2.5E+1"), ==, -25000);
-    static const char *const refused[] = {
-        "", "nan", "null", "1.2.3", "12x", "-", "1e", "1e999", "18446744073709551"};
+    static const char *const refused[] = {"",         "nan", "null", "1.2.3", "12x",
+                                          "1.23456x", "-",   "1e",   "1e999", "18446744073709551"};
     for (size_t i = 0; i < G_N_ELEMENTS(refused); i++)
         g_assert_cmpint(parsed_ns(refused[i]), ==, INT64_MIN);
 }

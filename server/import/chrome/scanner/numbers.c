@@ -79,21 +79,30 @@ static G_GNUC_NO_INLINE bool parse_scaled(text rest, int scale, int64_t *value)
     return true;
 }
 
+/* Writers that print doubles in full give many more decimals than three. They only round. */
+static inline uint64_t fraction_ns(const char *at, size_t decimals, uint64_t *strays)
+{
+    static const uint64_t scales[NS_DIGITS + 1] = {0, 100, 10, 1};
+    if (G_LIKELY(decimals <= NS_DIGITS))
+        return word_of_digits(at, decimals, strays) * scales[decimals];
+    value_of_digits(at + NS_DIGITS, decimals - NS_DIGITS, strays);
+    return word_of_digits(at, NS_DIGITS, strays) + (at[NS_DIGITS] >= '5');
+}
+
 bool parse_microseconds(text written, int64_t *ns)
 {
-    static const uint64_t fraction_scales[NS_DIGITS + 1] = {0, 100, 10, 1};
     uint64_t points = match_bits(load_vector(written.data) == '.') |
                       (written.data[VECTOR_BYTES] == '.') << VECTOR_BYTES;
     size_t whole_digits =
         __builtin_ctzll(points | UINT64_C(1) << MIN(written.size, 2 * VECTOR_BYTES));
     size_t decimals = written.size - whole_digits - (whole_digits < written.size);
-    if (G_UNLIKELY(whole_digits - 1 >= 2 * WORD_DIGITS || decimals > NS_DIGITS))
+    if (G_UNLIKELY(whole_digits - 1 >= 2 * WORD_DIGITS || decimals > NS_DIGITS + 2 * WORD_DIGITS))
         return parse_scaled(written, NS_DIGITS, ns);
     uint64_t strays = 0, whole = value_of_digits(written.data, whole_digits, &strays);
-    uint64_t fraction = word_of_digits(written.data + whole_digits + 1, decimals, &strays);
+    uint64_t fraction = fraction_ns(written.data + whole_digits + 1, decimals, &strays);
     if (G_UNLIKELY(strays || whole > LARGEST_NS / 1000))
         return parse_scaled(written, NS_DIGITS, ns);
-    *ns = (int64_t)(whole * 1000 + fraction * fraction_scales[decimals]);
+    *ns = (int64_t)(whole * 1000 + fraction);
     return true;
 }
 
