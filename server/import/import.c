@@ -59,13 +59,11 @@ static void note(GPtrArray *list, const input_file *in, const char *cause)
     g_ptr_array_add(list, g_strdup_printf("%s: %s", input_name(in), cause));
 }
 
-static void note_unknown_file(import_job *job, input_file *in)
+static void note_unknown_file(import_job *job, input_file *in, const char *description)
 {
-    text head = input_head(in);
     const char *damage = input_damage(in);
-    bool meant = damage || !input_is_member(in) || input_is_archive(head);
-    note(meant ? job->problems : job->passed_over, in,
-         damage ? damage : describe_unknown_file(head));
+    bool meant = damage || !input_is_member(in) || input_is_archive(input_head(in));
+    note(meant ? job->problems : job->passed_over, in, damage ? damage : description);
 }
 
 static bool run_importer(import_job *job, const importer *format, input_file *in, GError **err)
@@ -92,8 +90,12 @@ static bool import_file(input_file *in, void *context, GError **err)
 {
     import_job *job = context;
     const importer *format = importer_for(input_head(in), input_name(in));
+    const char *description = format ? NULL : describe_unknown_file(input_head(in));
+    /* A folder may hold any number of mere logs, which are not worth reading. */
+    if (!format && !input_is_member(in) && may_be_log(input_head(in)))
+        format = importer_below_log(in);
     if (!format)
-        note_unknown_file(job, in);
+        note_unknown_file(job, in, description);
     else if (!job->source->is_mapping || g_str_equal(format->kind, "trace"))
         return run_importer(job, format, in, err);
     else if (!input_is_member(in))

@@ -1,6 +1,9 @@
 /* The importer table. Finishing steps run in this order. */
 #include "families.h"
 
+#define LONGEST_LOG_BYTES (8 * 1024 * 1024)
+#define MOST_LOOKS (LONGEST_LOG_BYTES / (INPUT_HEAD_BYTES / 2))
+
 extern const importer_family trace_importers;
 extern const importer_family nsys_importers;
 extern const importer_family nsys_stats_importers;
@@ -26,12 +29,10 @@ const importer *importer_at(size_t index)
     return NULL;
 }
 
-const importer *importer_for(text head, const char *file_name)
+/* The importer that is surest of `head`, if any is surer than `best_score`. */
+static const importer *surest_importer(text head, const char *file_name, confidence best_score)
 {
-    if (input_is_archive(head)) /* inside another; its members show through its headers */
-        return NULL;
     const importer *best = NULL, *candidate;
-    confidence best_score = CONFIDENCE_NONE;
     for (size_t i = 0; best_score < CONFIDENCE_CERTAIN && (candidate = importer_at(i)); i++) {
         confidence score = candidate->sniff(head, file_name);
         if (score > best_score) {
@@ -40,6 +41,23 @@ const importer *importer_for(text head, const char *file_name)
         }
     }
     return best;
+}
+
+const importer *importer_for(text head, const char *file_name)
+{
+    if (input_is_archive(head)) /* inside another; its members show through its headers */
+        return NULL;
+    return surest_importer(head, file_name, CONFIDENCE_NONE);
+}
+
+/* In a long log, something is bound to look a little like data, so a mere possibility is not taken.
+ */
+const importer *importer_below_log(input_file *in)
+{
+    const importer *found = NULL;
+    for (int look = 0; !found && look < MOST_LOOKS && input_slide_head(in); look++)
+        found = surest_importer(input_head(in), input_name(in), CONFIDENCE_POSSIBLE);
+    return found;
 }
 
 bool finish_families(import_job *job, GError **err)

@@ -1,5 +1,5 @@
 /* Says what a file that no importer takes seems to be. */
-#include "perfdeck/import/import.h"
+#include "families.h"
 
 static const struct {
     const char *magic;
@@ -38,6 +38,12 @@ static bool is_json(text content)
            (content.data[0] == '[' && (!inside.size || strchr("{[\"]", inside.data[0])));
 }
 
+bool may_be_log(text head)
+{
+    text content = text_trim(head);
+    return content.size && !is_binary(head) && !is_json(content) && content.data[0] != '<';
+}
+
 static const char *describe_json(text head)
 {
     if (text_contains(head, "\"nodes\"") && text_contains(head, "\"schema\""))
@@ -70,5 +76,7 @@ const char *describe_unknown_file(text head)
         return describe_json(head);
     if (content.data[0] == '<')
         return "it is an HTML or XML page, perhaps saved in place of a download";
+    if (memchr(head.data, '\r', head.size) && !memchr(head.data, '\n', head.size))
+        return "its lines end in a carriage return alone; save it with LF or CRLF line ends";
     return "it is text of no format that perfdeck reads";
 }

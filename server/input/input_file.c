@@ -11,6 +11,7 @@ struct input_file {
     char *name;
     byte_stream *stream;
     size_t piece_bytes;
+    size_t head_offset;
     read_ahead *ahead;
     chunk *current; /* holds the window */
     text window;
@@ -80,7 +81,20 @@ const settings *input_settings(const input_file *in)
 
 text input_head(const input_file *in)
 {
-    return text_without_bom(stream_peek(in->stream, INPUT_HEAD_BYTES));
+    text start = stream_peek(in->stream, in->head_offset + INPUT_HEAD_BYTES);
+    return text_without_bom(text_after(start, in->head_offset));
+}
+
+bool input_slide_head(input_file *in)
+{
+    size_t head_end = in->head_offset + INPUT_HEAD_BYTES;
+    text start = stream_peek(in->stream, head_end), cut_line;
+    if (start.size < head_end)
+        return false;
+    text rest = text_after(start, head_end - INPUT_HEAD_BYTES / 2);
+    text_next_line(&rest, &cut_line);
+    in->head_offset = head_end - rest.size;
+    return true;
 }
 
 bool input_at_end(const input_file *in)

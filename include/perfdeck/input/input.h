@@ -39,6 +39,10 @@ const settings *input_settings(const input_file *in);
 /* The first INPUT_HEAD_BYTES, less a UTF-8 byte-order mark. Valid until the file is read. */
 text input_head(const input_file *in);
 
+/* Makes the head a later part of the file, from the start of a line about half a head further on.
+ * Reading still starts at the first byte. False, and nothing moves, if the head reaches the end. */
+bool input_slide_head(input_file *in);
+
 /* Every window is followed by this many zero bytes, so that vector loads may run past its end. */
 #define INPUT_PADDING 128
 
