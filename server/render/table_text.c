@@ -86,13 +86,25 @@ static void append_readable(GString *out, cell c, column_type type)
         append_exact(out, c);
 }
 
+/* A copy's short name is plain "Memcpy", and only the words after it tell two rows apart. */
+static cell telling_cell(const table *t, size_t row, size_t column_index)
+{
+    cell own = table_cell(t, row, column_index);
+    if (!cell_string(own) || !g_str_equal(table_column(t, column_index)->key, "short_name"))
+        return own;
+    cell full = table_get(t, row, "name");
+    bool adds_words = cell_string(full) && g_str_has_prefix(full.string, own.string) &&
+                      full.string[strlen(own.string)] == ' ';
+    return adds_words ? full : own;
+}
+
 /* Line 0 of a table for people is its header. */
 static char *readable_text(const table *t, size_t line, size_t column_index)
 {
     const column *c = table_column(t, column_index);
     GString *out = g_string_new(line ? NULL : c->title);
     if (line)
-        append_readable(out, table_cell(t, line - 1, column_index), c->type);
+        append_readable(out, telling_cell(t, line - 1, column_index), c->type);
     return g_string_free(out, FALSE);
 }
 

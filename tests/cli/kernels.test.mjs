@@ -141,6 +141,13 @@ test("a kernel's operator comes from its external id, else from around its call"
   );
 });
 
+test("a terminal tells copies apart by their direction", () => {
+  const names = ["Memcpy HtoD (Pinned -> Device)", "Memcpy DtoH (Device -> Pageable)"];
+  const path = traceFile(names.map((name, i) => copy(name, 10 * i, 2)));
+  const shown = output(["analyze", path, "--table", "kernels"]);
+  for (const name of names) assert.ok(shown.includes(name), shown);
+});
+
 test("a plain Memcpy gets its full name from its args", () => {
   const args = { "copy kind": 1, "src kind": "pageable", "dst kind": "device", bytes: 8 };
   assert.equal(

@@ -1,7 +1,7 @@
 // The gate over HTTP and as a command, and the marks that steer it.
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { ownCsv, vllmServe } from "../support/benchmark-results.mjs";
+import { ownCsv, rustyPayload, vllmServe } from "../support/benchmark-results.mjs";
 import { run } from "../support/cli.mjs";
 import { startServer } from "../support/server.mjs";
 import { traceText } from "../support/synthetic-trace.mjs";
@@ -132,4 +132,16 @@ test("the command turns the verdict into its exit status, and can mark a run", a
   assert.match(gate("unknown", "--server", server.url).stderr, /404: there is no report unknown/);
   const anonymous = run(["gate", slower.url]);
   assert.deepEqual([anonymous.status, /401/.test(anonymous.stderr)], [2, true]);
+});
+
+test("figures that are older than a report's newest run are not judged, and it says so", async () => {
+  const memory = rustyPayload("memory-bandwidth", { hbm_peak_gb_s: 800 });
+  const gpus = rustyPayload("gpu-info", { gpus: [{ gpu_model: "Radeon X" }] });
+  const files = [
+    { name: "rocm_benchmarks_20260501_100000.json", content: memory },
+    { name: "rocm_benchmarks_20260509_100000.json", content: gpus },
+  ];
+  const { status, json } = await gateOf(await server.upload(files, { project: "stale" }));
+  assert.equal(status, 412);
+  assert.match(json.headline, /the newest run in the report measured none/);
 });

@@ -115,8 +115,10 @@ gate_decision gate_decide(const GArray *standings, run_mark mark, GString *reaso
             lead = s;
     }
     if (!lead) {
-        g_string_append(reason, "Nothing to judge: the report has no benchmark figure, step time "
-                                "or engine latency.");
+        g_string_append_printf(
+            reason, "Nothing to judge: %s.",
+            standings->len ? "the newest run in the report measured none of its headline metrics"
+                           : "the report has no benchmark figure, step time or engine latency");
         return (gate_decision){GATE_INCONCLUSIVE};
     }
     explain(reason, lead, counts);
