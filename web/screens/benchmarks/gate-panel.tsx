@@ -1,4 +1,4 @@
-// A report's verdict against its baseline, shown under the header of every report.
+// A report's verdict against its baseline, shown on the first tab of every report.
 import "./benchmarks.css";
 import { useState } from "preact/hooks";
 import { Badge } from "../../components/layout";
@@ -106,7 +106,7 @@ export function GatePanel({ report: { id } }: { report: ReportDocument }) {
   const isRegression = gate.verdict === "regression";
   const isAlone = gate.baseline === null && gate.mark === null && gate.metrics[0].status === "ok";
   return (
-    <section class={`gate gate-${gate.verdict}`} aria-label="Gate">
+    <section class={`gate gate-${isAlone ? "alone" : gate.verdict}`} aria-label="Gate">
       <Badge tone={TONES[gate.verdict]}>{isAlone ? "first run" : gate.verdict}</Badge>
       <div class="gate-story">
         <p class={isRegression ? undefined : "muted clip"} title={gate.headline}>

@@ -101,12 +101,17 @@ function Origin({ report }: { report: ReportDocument }) {
   );
 }
 
+const COMPARABLE_KINDS = ["trace", "engine", "benchmark"];
+
+const isComparable = ({ status, kinds }: ReportDocument) =>
+  status === "ready" && kinds.some((kind) => COMPARABLE_KINDS.includes(kind));
+
 export function ReportHeader({ report, scope }: HeaderProps) {
   const canWrite = useCanWrite();
   return (
     <header class="report-header">
       <ScreenHeader title={report.name}>
-        {source.live && report.status === "ready" && (
+        {source.live && isComparable(report) && (
           <a class="button" href={href("compare", { new: report.id })}>
             Compare
           </a>

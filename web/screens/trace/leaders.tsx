@@ -41,9 +41,14 @@ export function Leaders({
   return (
     <>
       <p class="headline">
-        {sides.map(({ parts: [top], claim }) => (
+        {sides.map(({ parts: [top], claim }, index) => (
           <span key={claim}>
-            <Subject name={top.label} /> {claim}, {formatDuration(top.value)}.{" "}
+            {index > 0 && top.label === sides[0].parts[0].label ? (
+              "It also"
+            ) : (
+              <Subject name={top.label} />
+            )}{" "}
+            {claim}, {formatDuration(top.value)}.{" "}
           </span>
         ))}
       </p>
