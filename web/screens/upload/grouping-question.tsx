@@ -25,11 +25,12 @@ export function GroupingQuestion({ items }: { items: Item[] }) {
       </p>
       <pre class="upload-names muted">{timed.map((item) => item.name).join("\n")}</pre>
       <Select
-        label="Mapping trace, which only lends source lines"
+        label="Mapping trace"
         value={lender}
         options={[NO_MAPPING, ...choices]}
         onChange={setLender}
       />
+      {mapping && <p class="muted">It lends its source lines, and none of its time counts.</p>}
       <div class="row push-right">
         <button class="quiet" onClick={close}>
           Cancel
