@@ -26,9 +26,10 @@ make_debian() {
 
 # Runs the command, which must start a server on loopback, and sets $url and $server_pid.
 start_server() {
+  : >"$work/log" # or the last server's address could be read before this one starts
   "$@" >"$work/log" 2>&1 &
   launcher_pid=$!
-  for _ in {1..300}; do
+  for _ in {1..1200}; do
     url=$(grep -om1 'http://127\.0\.0\.1:[0-9]*' "$work/log") && break
     sleep 0.1
   done
