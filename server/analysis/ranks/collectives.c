@@ -55,10 +55,11 @@ static uint32_t next_collective(matcher *m, uint32_t index, uint32_t device)
     uint32_t *link = goes_on ? &collective_at(m->out, order->reached)->following : &order->first;
     order->device = device;
     order->members += !goes_on;
-    order->reached = *link = *link == NONE ? m->out->all->len : *link;
+    if (*link != NONE)
+        return order->reached = *link;
+    order->reached = *link = m->out->all->len; /* before the append, which may move `link` */
     collective fresh = {.sequence = index, .following = NONE, .shortest_ns = INT64_MAX};
-    if (order->reached == m->out->all->len)
-        g_array_append_val(m->out->all, fresh);
+    g_array_append_val(m->out->all, fresh);
     return order->reached;
 }
 

@@ -1,7 +1,7 @@
 /* A window goes through three stages that take about as long as each other: inflating, tokenizing
  * and the listener. Each stage needs the windows in order, so only one thread can be in it. Threads
- * follow each other through all three, each with a window of its own. The text then never leaves
- * the cache of the processor that inflated it, as it would with a thread for each stage. */
+ * follow each other through all three, each with a window of its own. The text then stays in
+ * the cache of the processor that inflated it; a thread for each stage would move it twice. */
 #pragma once
 
 #include "scanner.h"
