@@ -4,6 +4,7 @@
 #include <math.h>
 
 #define LONGEST_NUMBER 127
+#define CASE_BIT ('a' - 'A')
 
 bool text_ends_with(text t, const char *suffix)
 {
@@ -13,12 +14,16 @@ bool text_ends_with(text t, const char *suffix)
 
 bool text_is_ignoring_case(text t, const char *string)
 {
-    return t.size == strlen(string) && g_ascii_strncasecmp(t.data, string, t.size) == 0;
+    bool may_start_alike = !t.size || (*t.data | CASE_BIT) == (*string | CASE_BIT);
+    return may_start_alike && t.size == strlen(string) &&
+           g_ascii_strncasecmp(t.data, string, t.size) == 0;
 }
 
+/* memmem() first builds a table, which costs more than searching a name for one byte. */
 const char *text_find(text t, const char *needle)
 {
-    return t.data ? memmem(t.data, t.size, needle, strlen(needle)) : NULL;
+    const char *from = t.data && *needle ? memchr(t.data, *needle, t.size) : t.data;
+    return from ? memmem(from, t.data + t.size - from, needle, strlen(needle)) : NULL;
 }
 
 bool text_contains(text t, const char *needle)

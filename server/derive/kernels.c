@@ -17,6 +17,12 @@ static void classify_transfer(trace_kernel *kernel, const char *name)
         kernel->host_memory = strstr(name, memory_words[i]) ? i : kernel->host_memory;
 }
 
+/* Most forms of a name are the same as another, which spares a search among all strings. */
+static string_id add_form(trace *t, const char *form, string_id likely)
+{
+    return text_is(trace_text(t, likely), form) ? likely : trace_add_string(t, text_of(form));
+}
+
 static void classify(trace *t, kernel_namer *namer, trace_kernel *kernel, string_id op,
                      GString *short_name)
 {
@@ -37,7 +43,7 @@ static void classify(trace *t, kernel_namer *namer, trace_kernel *kernel, string
             !kernel_short_name(namer, trace_text(t, kernel->full_name), short_name);
     else
         g_string_append(short_name, plain_names[kernel->kind]);
-    kernel->short_name = trace_add_string(t, text_of(short_name->str));
+    kernel->short_name = add_form(t, short_name->str, kernel->name);
 }
 
 /* By kernel: the operator that launches most of its time, or 0. */
@@ -70,7 +76,7 @@ static void label_kernels(trace *t)
     }
     g_auto(GStrv) labels = kernel_labels_new(names, t->kernels.count);
     for (uint32_t i = 0; i < t->kernels.count; i++)
-        t->kernels.at[i].label = trace_add_string(t, text_of(labels[i]));
+        t->kernels.at[i].label = add_form(t, labels[i], t->kernels.at[i].short_name);
 }
 
 void classify_kernels(trace *t, const settings *s)

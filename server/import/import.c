@@ -251,6 +251,8 @@ static bool read_sources(import_loop *loop, const input_source *sources, size_t 
     if (!take_sources(loop, sources, count, true, err) ||
         !take_sources(loop, sources, count, false, err))
         return false;
+    if (loop->job.files->len == 1)
+        ((job_file *)loop->job.files->pdata[0])->is_first = true;
     for (file_role role = FILE_MAIN; role < FILE_ROLE_COUNT; role++)
         read_waiting_files(loop, role);
     loop->job.source = sources;

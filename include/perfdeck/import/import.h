@@ -102,7 +102,7 @@ const input_source *import_job_source(const import_job *job);
 /* What is known of the file that is being read. */
 const file_description *import_job_file(const import_job *job);
 
-/* Whether that is the first main file of the input. */
+/* Whether that is the first main file of the input, or its only file. */
 bool import_job_is_first_file(const import_job *job);
 
 /* How many threads the importer may keep busy, its own included. */

@@ -38,8 +38,10 @@ grouping *grouping_new(size_t data_size, grouping_mode mode);
 void grouping_free(grouping *g); /* accepts NULL */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(grouping, grouping_free)
 
-/* A number for a text, equal in all recordings; 0 for "". The first is quick while `t` stays. */
+/* A number for a text, equal in all recordings; 0 for "". The first is quick while `t` stays, and
+ * the second is for when it may change with every call. */
 uint32_t grouping_label(grouping *g, const trace *t, string_id id);
+uint32_t grouping_label_once(grouping *g, const trace *t, string_id id);
 uint32_t grouping_label_text(grouping *g, text string);
 
 /* It lasts as long as the report if all labels came from traces, else as long as `g`. */

@@ -99,7 +99,7 @@ static void add_forms(step_changes *c, side which, uint32_t step)
     for (uint32_t i = within.first; i < within.end; i++) {
         string_id op = operator_of(t, i);
         group_key key =
-            GROUP_KEY(c->change_of[account_owner_of(c->account, t, t->activities.kernel[i])],
+            GROUP_KEY(c->change_of[account_owner_of(c->account, which, t, t->activities.kernel[i])],
                       grouping_label(c->forms, t, op),
                       op ? grouping_label(c->forms, t, activity_shapes(t, i)) : 0,
                       geometry_hash(activity_launch(t, i)));

@@ -46,10 +46,13 @@ static void compare_labels(const step_changes *c, json_t *list, const char *name
     double means[SIDE_COUNT] = {0};
     for (side i = 0; i < SIDE_COUNT; i++) {
         const GArray *windows = c->samples.sides[i].windows;
+        const char *label = NULL;
+        double stated = NAN;
         for (size_t n = 0; n < windows->len; n++) {
             const step_window *window = window_at(windows, n);
-            const trace *t = window->trace;
-            double stated = sum_in(pattern, trace_string(t, t->steps.at[window->step].name));
+            const char *before = label;
+            label = trace_string(window->trace, window->trace->steps.at[window->step].name);
+            stated = label == before ? stated : sum_in(pattern, label);
             if (isnan(stated))
                 return;
             means[i] += window->weight * stated;

@@ -2,23 +2,26 @@
 #include "../passes.h"
 
 #include "perfdeck/base/units.h"
-#include "perfdeck/model/name_cache.h"
+#include "perfdeck/model/grouping.h"
 #include "perfdeck/model/step_labels.h"
 
-static int role_of(const char *name, G_GNUC_UNUSED const void *context)
+/* `known` has the labels that were read, by name. */
+static step_label label_of(const trace *t, grouping *known, string_id name)
 {
-    return step_label_of(text_of(name), NULL).role;
+    group *one = grouping_group(known, GROUP_KEY(name));
+    if (!one->count++)
+        *(step_label *)group_data(one) = step_label_of(trace_text(t, name), NULL);
+    return *(step_label *)group_data(one);
 }
 
 static void collect_candidates(const trace *t, GArray *lists[LABEL_NONE])
 {
     const span_columns *ranges = &t->spans[SPAN_RANGE];
-    g_auto(name_cache) roles = name_cache_new(t, role_of, NULL);
+    g_autoptr(grouping) labels = grouping_new(sizeof(step_label), SUM_VALUES);
     for (uint32_t range = 0; range < ranges->count; range++) {
-        if (name_cache_answer(&roles, ranges->name[range]) == LABEL_NONE ||
-            ranges->flags[range] & RANGE_UNCLOSED)
+        step_label label = label_of(t, labels, ranges->name[range]);
+        if (label.role == LABEL_NONE || ranges->flags[range] & RANGE_UNCLOSED)
             continue;
-        step_label label = step_label_of(trace_text(t, ranges->name[range]), NULL);
         trace_step step = {ranges->start_ns[range],
                            ranges->dur_ns[range],
                            .number = label.number,

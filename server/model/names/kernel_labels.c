@@ -106,21 +106,27 @@ static void label_lookalikes(const kernel_spellings *kernels, const uint32_t *me
     }
 }
 
+/* A number that is equal for short names which look the same in a narrow column. */
+static uint32_t look_of_name(interner *looks, const char *short_name)
+{
+    if (fits_in(short_name, NARROW_COLUMN))
+        return interner_add(looks, text_of(short_name));
+    g_autofree char *start = start_of(short_name);
+    g_autofree char *look = shorten_to(start, NARROW_COLUMN);
+    return interner_add(looks, text_of(look));
+}
+
 GStrv kernel_labels_new(const kernel_spellings *kernels, uint32_t count)
 {
     GStrv labels = g_new0(char *, count + 1);
-    g_autoptr(grouping) looks = grouping_new(0, SUM_VALUES);
+    g_autoptr(interner) looks = interner_new();
     g_autofree uint32_t *look_of = g_new(uint32_t, count + 1);
-    for (uint32_t i = 0; i < count; i++) {
-        g_autofree char *start = start_of(kernels[i].short_name);
-        g_autofree char *look = shorten_to(start, NARROW_COLUMN);
-        look_of[i] =
-            grouping_group(looks, GROUP_KEY(grouping_label_text(looks, text_of(look))))->number;
-    }
+    for (uint32_t i = 0; i < count; i++)
+        look_of[i] = look_of_name(looks, kernels[i].short_name);
     g_autofree uint32_t *order = indexes_new(count);
     g_autofree uint32_t *starts =
-        sort_indexes_by_group(order, count, look_of, grouping_count(looks));
-    for (const uint32_t *at = starts; at < starts + grouping_count(looks); at++) {
+        sort_indexes_by_group(order, count, look_of, interner_count(looks));
+    for (const uint32_t *at = starts; at < starts + interner_count(looks); at++) {
         if (at[1] - at[0] > 1)
             label_lookalikes(kernels, order + at[0], at[1] - at[0], labels);
         else

@@ -76,10 +76,8 @@ const char *kernel_category_in(kernel_namer *namer, text canonical, text operato
     kernel_function_name(tidy_name(namer, canonical), g_string_truncate(namer->function, 0));
     text subjects[] = {canonical, {namer->function->str, namer->function->len}, operator_name};
     uint32_t best = NONE;
-    for (subject in = 0; in < SUBJECT_COUNT; in++) {
-        uint32_t row = rule_matcher_find(namer->categories[in], subjects[in]);
-        best = MIN(best, row);
-    }
+    for (subject in = 0; in < SUBJECT_COUNT; in++)
+        best = rule_matcher_find(namer->categories[in], subjects[in], best);
     return result_of(namer->category_rows, best) ?: "other";
 }
 
@@ -92,7 +90,7 @@ bool kernel_short_name(kernel_namer *namer, text raw, GString *out)
 {
     text tidy = tidy_name(namer, raw);
     const char *ruled =
-        result_of(namer->short_name_rows, rule_matcher_find(namer->short_names, tidy));
+        result_of(namer->short_name_rows, rule_matcher_find(namer->short_names, tidy, NONE));
     if (ruled) {
         g_string_append(out, ruled);
         return true;

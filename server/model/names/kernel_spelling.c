@@ -105,6 +105,7 @@ static text append_qualified(text name, GString *out)
 {
     name = without_conditional_void(name);
     size_t start = out->len;
+    char *first = g_string_set_size(out, start + name.size)->str + start, *next = first;
     bracket_depth depth = {0};
     text arguments = {name.data, 0};
     bool word_ended = false;
@@ -118,13 +119,13 @@ static text append_qualified(text name, GString *out)
         } else if (follow_brackets(&depth, byte) || !outside) {
             arguments = byte == '<' && outside ? text_after(name, at + 1) : arguments;
         } else {
-            if (word_ended && byte != ' ')
-                g_string_truncate(out, start);
+            next = word_ended && byte != ' ' ? first : next;
             word_ended = byte == ' ';
             if (!word_ended)
-                g_string_append_c(out, byte);
+                *next++ = byte;
         }
     }
+    g_string_truncate(out, next - out->str);
     return arguments;
 }
 
@@ -150,7 +151,7 @@ static text first_type(text arguments)
 
 static const char *without_scope(const char *qualified)
 {
-    const char *scope = g_strrstr(qualified, "::");
+    const char *scope = strchr(qualified, ':') ? g_strrstr(qualified, "::") : NULL;
     return scope ? scope + strlen("::") : qualified;
 }
 

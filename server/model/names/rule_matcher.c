@@ -24,7 +24,10 @@ typedef struct keyword {
 
 struct rule_matcher {
     bool ignoring_case;
+    GStringChunk *spellings; /* these, and the text under search, are lower case if it is ignored */
+    GString *searched;
     GArray *keywords, *conditions;
+    uint32_t lowest_row;
     uint32_t search, best_row; /* of the search under way */
     uint32_t first_short;      /* the list of keywords shorter than a prefix */
     uint8_t occupied[BUCKET_COUNT];
@@ -42,15 +45,35 @@ rule_matcher *rule_matcher_new(bool ignoring_case)
     m->ignoring_case = ignoring_case;
     m->keywords = g_array_new(FALSE, FALSE, sizeof(keyword));
     m->conditions = g_array_new(FALSE, FALSE, sizeof(condition));
-    m->first_short = NONE;
+    m->spellings = g_string_chunk_new(1024);
+    m->searched = g_string_new(NULL);
+    m->first_short = m->lowest_row = NONE;
     return m;
 }
 
 void rule_matcher_free(rule_matcher *m)
 {
+    g_string_chunk_free(m->spellings);
+    g_string_free(m->searched, TRUE);
     g_array_unref(m->keywords);
     g_array_unref(m->conditions);
     g_free(m);
+}
+
+static const char *fold_case(rule_matcher *m, text string)
+{
+    if (!m->ignoring_case)
+        return string.data;
+    char *folded = g_string_set_size(m->searched, string.size)->str;
+    for (size_t i = 0; i < string.size; i++)
+        folded[i] = (char)(string.data[i] | (g_ascii_isupper(string.data[i]) ? 'a' - 'A' : 0));
+    return folded;
+}
+
+static void add_condition(rule_matcher *m, uint32_t row)
+{
+    g_array_append_vals(m->conditions, &(condition){row}, 1);
+    m->lowest_row = MIN(m->lowest_row, row);
 }
 
 /* Adds to the last condition. */
@@ -58,6 +81,8 @@ static void add_keyword(rule_matcher *m, keyword added)
 {
     if (!added.spelling.size)
         return;
+    added.spelling.data = g_string_chunk_insert_len(m->spellings, fold_case(m, added.spelling),
+                                                    (gssize)added.spelling.size);
     uint32_t *list = &m->first_short;
     if (added.spelling.size >= PREFIX_BYTES) {
         const char *bytes = added.spelling.data;
@@ -75,7 +100,7 @@ static void add_keyword(rule_matcher *m, keyword added)
 
 void rule_matcher_add_all(rule_matcher *m, uint32_t row, const char *const *keywords)
 {
-    g_array_append_vals(m->conditions, &(condition){row}, 1);
+    add_condition(m, row);
     for (; *keywords; keywords++)
         add_keyword(m, (keyword){text_of(*keywords)});
 }
@@ -83,7 +108,7 @@ void rule_matcher_add_all(rule_matcher *m, uint32_t row, const char *const *keyw
 void rule_matcher_add_any(rule_matcher *m, uint32_t row, const char *keywords)
 {
     for (text rest = text_of(keywords), parts; text_next_part(&rest, ' ', &parts);) {
-        g_array_append_vals(m->conditions, &(condition){row}, 1);
+        add_condition(m, row);
         for (text part; text_next_part(&parts, '&', &part);) {
             bool whole_word = text_ends_with(part, "*"), at_start = text_starts_with(part, "^");
             part.size -= whole_word;
@@ -114,28 +139,25 @@ static bool is_whole_word(text name, size_t start, size_t end)
     return is_word_boundary(name, start) && is_word_boundary(name, end);
 }
 
-static bool occurs_at(const rule_matcher *m, const keyword *wanted, text string, size_t at)
+static bool occurs_at(const keyword *wanted, text string, const char *folded, size_t at)
 {
     text spelling = wanted->spelling;
     if (spelling.size > string.size - at || (wanted->at_start && at > 0))
         return false;
     /* The prefix is known to agree, so the last byte tells the most. */
     size_t last = spelling.size - 1;
-    if (roll(0, string.data[at + last]) != roll(0, spelling.data[last]))
-        return false;
-    if (m->ignoring_case ? g_ascii_strncasecmp(string.data + at, spelling.data, spelling.size)
-                         : memcmp(string.data + at, spelling.data, spelling.size))
-        return false;
-    return !wanted->whole_word || is_whole_word(string, at, at + spelling.size);
+    return folded[at + last] == spelling.data[last] &&
+           memcmp(folded + at, spelling.data, last) == 0 &&
+           (!wanted->whole_word || is_whole_word(string, at, at + spelling.size));
 }
 
-static void try_list(rule_matcher *m, uint32_t number, text string, size_t at)
+static void try_list(rule_matcher *m, uint32_t number, text string, const char *folded, size_t at)
 {
     for (keyword *tried; number != NONE; number = tried->next) {
         tried = &g_array_index(m->keywords, keyword, number);
         condition *met = &g_array_index(m->conditions, condition, tried->condition);
         if (met->row >= m->best_row || tried->search == m->search ||
-            !occurs_at(m, tried, string, at))
+            !occurs_at(tried, string, folded, at))
             continue;
         met->found_count = met->search == m->search ? met->found_count + 1 : 1;
         met->search = tried->search = m->search;
@@ -144,17 +166,20 @@ static void try_list(rule_matcher *m, uint32_t number, text string, size_t at)
     }
 }
 
-uint32_t rule_matcher_find(rule_matcher *m, text string)
+uint32_t rule_matcher_find(rule_matcher *m, text string, uint32_t met)
 {
+    if (met <= m->lowest_row)
+        return met;
+    const char *folded = fold_case(m, string);
     m->search++;
-    m->best_row = NONE;
+    m->best_row = met;
     uint32_t bucket = 0;
     for (size_t end = 1; end <= string.size; end++) {
         bucket = roll(bucket, string.data[end - 1]);
         if (G_UNLIKELY(m->occupied[bucket]) && end >= PREFIX_BYTES)
-            try_list(m, m->buckets[bucket], string, end - PREFIX_BYTES);
+            try_list(m, m->buckets[bucket], string, folded, end - PREFIX_BYTES);
     }
     for (size_t at = 0; m->first_short != NONE && at < string.size; at++)
-        try_list(m, m->first_short, string, at);
+        try_list(m, m->first_short, string, folded, at);
     return m->best_row;
 }

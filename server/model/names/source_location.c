@@ -99,7 +99,7 @@ source_rank source_rank_of(source_ranker *ranker, text location)
     const char *path_end = text_find(location, ".py:");
     if (!path_end || is_generated(location, path_end))
         return SOURCE_WRAPPER;
-    uint32_t row = rule_matcher_find(ranker->matcher, location);
+    uint32_t row = rule_matcher_find(ranker->matcher, location, NONE);
     source_rank rank = row == NONE ? SOURCE_OWN : 0;
     while (rank < SOURCE_OWN &&
            g_ascii_strcasecmp(((GStrv)ranker->rows->pdata[row])[0], words[rank]) != 0)

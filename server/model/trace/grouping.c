@@ -13,7 +13,7 @@ struct grouping {
     size_t group_size;
     uint32_t count;
     int64_t total;
-    uint32_t *slots; /* open addressing, at most half full: a group's number plus 1, or 0 */
+    uint32_t *slots; /* open addressing, at most half full; see slot_value() */
     int slot_bits;
     GPtrArray *values; /* an array for each group; NULL unless they are kept */
     uint32_t *ranking;
@@ -92,6 +92,11 @@ uint32_t grouping_label(grouping *g, const trace *t, string_id id)
     return g->label_of[id];
 }
 
+uint32_t grouping_label_once(grouping *g, const trace *t, string_id id)
+{
+    return t == g->labelled ? grouping_label(g, t, id) : grouping_label_text(g, trace_text(t, id));
+}
+
 uint32_t grouping_label_text(grouping *g, text string)
 {
     index_labels(g);
@@ -119,13 +124,37 @@ group *grouping_at(const grouping *g, uint32_t number)
     return (group *)(g->groups + number * g->group_size);
 }
 
-static inline uint32_t *slot_of(const grouping *g, group_key key)
+static inline uint64_t hash_of(group_key key)
 {
     uint64_t halves[2];
     memcpy(halves, &key, sizeof halves);
-    uint64_t hash = ((halves[1] * GOLDEN_RATIO >> 17) ^ halves[0]) * GOLDEN_RATIO;
-    size_t at = hash >> (64 - g->slot_bits), mask = ((size_t)1 << g->slot_bits) - 1;
-    while (g->slots[at] && memcmp(&grouping_at(g, g->slots[at] - 1)->key, &key, sizeof key) != 0)
+    return ((halves[1] * GOLDEN_RATIO >> 17) ^ halves[0]) * GOLDEN_RATIO;
+}
+
+static inline uint32_t slot_mask(const grouping *g)
+{
+    return UINT32_MAX >> (32 - g->slot_bits);
+}
+
+/* A group's number plus 1, and above it as many further bits of its hash as there is room for.
+ * Those spare a search from reading other groups, which in a large table are out of the cache. */
+static inline uint32_t slot_value(const grouping *g, uint64_t hash, uint32_t number)
+{
+    return (uint32_t)(hash >> (32 - g->slot_bits) & ~slot_mask(g)) | (number + 1);
+}
+
+static inline group *group_in(const grouping *g, uint32_t slot)
+{
+    return grouping_at(g, (slot & slot_mask(g)) - 1);
+}
+
+/* The slot that holds `key`, or else the free one where it belongs. */
+static inline uint32_t *slot_of(const grouping *g, group_key key)
+{
+    uint64_t hash = hash_of(key);
+    uint32_t mask = slot_mask(g), like = slot_value(g, hash, 0), at = hash >> (64 - g->slot_bits);
+    while (g->slots[at] && ((g->slots[at] ^ like) > mask ||
+                            memcmp(&group_in(g, g->slots[at])->key, &key, sizeof key) != 0))
         at = (at + 1) & mask;
     return &g->slots[at];
 }
@@ -133,7 +162,12 @@ static inline uint32_t *slot_of(const grouping *g, group_key key)
 group *grouping_find(const grouping *g, group_key key)
 {
     uint32_t slot = *slot_of(g, key);
-    return slot ? grouping_at(g, slot - 1) : NULL;
+    return slot ? group_in(g, slot) : NULL;
+}
+
+static inline void place(grouping *g, const group *one)
+{
+    *slot_of(g, one->key) = slot_value(g, hash_of(one->key), one->number);
 }
 
 static G_GNUC_NO_INLINE group *make_group(grouping *g, group_key key)
@@ -143,11 +177,11 @@ static G_GNUC_NO_INLINE group *make_group(grouping *g, group_key key)
         g_free(g->slots);
         g->slots = g_new0(uint32_t, (size_t)1 << g->slot_bits);
         for (uint32_t i = 0; i < g->count; i++)
-            *slot_of(g, grouping_at(g, i)->key) = i + 1;
+            place(g, grouping_at(g, i));
     }
     group *made = memset(grouping_at(g, g->count), 0, g->group_size);
-    *made = (group){key, .row = NONE, .number = g->count};
-    *slot_of(g, key) = ++g->count;
+    *made = (group){key, .row = NONE, .number = g->count++};
+    place(g, made);
     if (g->values)
         g_ptr_array_add(g->values, g_new(int64_t, FIRST_VALUE_COUNT));
     return made;
@@ -156,7 +190,7 @@ static G_GNUC_NO_INLINE group *make_group(grouping *g, group_key key)
 group *grouping_group(grouping *g, group_key key)
 {
     uint32_t slot = *slot_of(g, key);
-    return G_LIKELY(slot) ? grouping_at(g, slot - 1) : make_group(g, key);
+    return G_LIKELY(slot) ? group_in(g, slot) : make_group(g, key);
 }
 
 static inline void keep_value(grouping *g, const group *one, int64_t value)

@@ -124,10 +124,10 @@ void order_spans(trace_builder *b, span_kind kind, int64_t shift_ns)
     for (uint32_t thread = 0; thread < t->threads.count; thread++)
         put_outer_spans_first(spans, a.rows + a.starts[thread],
                               a.starts[thread + 1] - a.starts[thread]);
-    uint32_t *threads = g_steal_pointer(&spans->thread); /* rewritten below, so it need not move */
+    g_clear_pointer(&spans->thread, g_free); /* it is rewritten below, so it need not move */
     table_reorder(&trace_tables()[kind], t, a.rows, a.count);
     table_shift_times(&trace_tables()[kind], t, shift_ns);
-    spans->thread = threads;
+    NEW_COLUMN(*spans, thread);
     spans->parent = g_steal_pointer(&a.rows);
     for (uint32_t thread = 0; thread < t->threads.count; thread++) {
         t->threads.at[thread].spans[kind] = (index_range){a.starts[thread], a.starts[thread + 1]};

@@ -14,7 +14,8 @@ static double read_sum(formula_reader *r);
 
 static bool accept(formula_reader *r, char wanted)
 {
-    r->at += strspn(r->at, " ");
+    while (*r->at == ' ')
+        r->at++;
     bool found = !r->problem && *r->at == wanted;
     r->at += found && wanted;
     return found;
@@ -50,7 +51,9 @@ static double read_argument(formula_reader *r, bool counts)
 
 static double read_call(formula_reader *r)
 {
-    text name = {r->at, strspn(r->at, "abcdefghijklmnopqrstuvwxyz_")};
+    text name = {r->at, 0};
+    while (g_ascii_islower(name.data[name.size]) || name.data[name.size] == '_')
+        name.size++;
     const formula_function *f = function_named(name);
     if (!f)
         return refuse(r, "expected a number or a known function");

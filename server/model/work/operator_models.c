@@ -17,6 +17,7 @@ enum {
 
 typedef struct name_pattern {
     GPatternSpec *pattern;
+    char initial;
     const operator_model *model;
 } name_pattern;
 
@@ -44,7 +45,8 @@ static void add_names(operator_models *models, const char *names, const operator
         }
         g_autofree char *name = g_strdup_printf("%.*s%.*s", TEXT_ARG(space), TEXT_ARG(word));
         if (strchr(name, '*'))
-            g_array_append_val(models->patterns, ((name_pattern){g_pattern_spec_new(name), model}));
+            g_array_append_val(models->patterns,
+                               ((name_pattern){g_pattern_spec_new(name), *name, model}));
         else if (!g_hash_table_contains(models->by_name, name))
             g_hash_table_insert(models->by_name, g_steal_pointer(&name), (void *)model);
     }
@@ -91,7 +93,9 @@ const operator_model *operator_model_named(const operator_models *models, const 
     }
     for (guint i = 0; i < models->patterns->len; i++) {
         const name_pattern *p = &g_array_index(models->patterns, name_pattern, i);
-        if ((!found || p->model < found) && g_pattern_spec_match_string(p->pattern, name))
+        bool may_match = p->initial == *name || p->initial == '*' || p->initial == '?';
+        if (may_match && (!found || p->model < found) &&
+            g_pattern_spec_match_string(p->pattern, name))
             found = p->model;
     }
     return found;
@@ -156,7 +160,7 @@ operator_work operator_work_of(operator_models *models, const operator_model *mo
 {
     formula_context c = {call, models};
     g_autoptr(json_t) arguments = arguments_of_row(&c, call->op.row);
-    g_autoptr(GArray) inputs = g_array_new(false, false, sizeof(tensor));
+    g_autoptr(GArray) inputs = g_array_sized_new(false, false, sizeof(tensor), KEPT_INPUTS);
     read_inputs(arguments, call->listed, inputs);
     c = (formula_context){call, models, arguments, inputs, inputs->len};
     describe_inputs(&c);

@@ -75,7 +75,8 @@ static const char *kernel_site_of(explainer *e, side which, const owner_time *ti
         e->scopes[which] = totals_scope_of(time->trace, p);
         e->sites[which] = site_index_new(e->scopes[which]);
     }
-    return site_index_find(e->sites[which], time->trace->activities.kernel[time->example])
+    return site_index_find(e->sites[which], time->trace,
+                           time->trace->activities.kernel[time->example])
         .main.site;
 }
 

@@ -24,7 +24,7 @@ static bool add_waiting(const step_changes *c, const trace_set *set, side which,
             matched |= one != NULL;
             if (wait_ns == 0)
                 continue;
-            by_change[c->change_of[account_owner_of(c->account, t, own->kernel)]] += wait_ns;
+            by_change[c->change_of[account_owner_of(c->account, which, t, own->kernel)]] += wait_ns;
             ((double *)group_data(grouping_group(by_rank, GROUP_KEY(one->last_rank))))[which] +=
                 wait_ns;
         }

@@ -30,7 +30,7 @@ static void report_fusion(finding_search *s, const stage_view *view, const fusio
     const fusion_pattern *pattern = match->pattern;
     const uint32_t *run = (const uint32_t *)match->activities->data;
     uint32_t heaviest = g_array_index(match->kernels, related_kernel, 0).kernel;
-    const char *site = site_index_find(view->sites, heaviest).main.site;
+    const char *site = site_index_find(view->sites, s->trace, heaviest).main.site;
     g_autofree char *sequence = fusion_kernel_names(s->trace, match);
     text paths = text_of(pattern->candidate_paths);
     text path = {0};

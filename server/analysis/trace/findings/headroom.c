@@ -109,9 +109,37 @@ static void report_operator(finding_search *s, const roofline *x, const group *s
         });
 }
 
+/* Only an operator with enough headroom in all can have enough in its slow shapes. */
+typedef struct headroom_filter {
+    grouping *operators;
+    int64_t least_ns;
+} headroom_filter;
+
+static group *operator_of(const headroom_filter *f, const work_part *part)
+{
+    return grouping_group(f->operators,
+                          GROUP_KEY(grouping_label(f->operators, part->trace, part->op)));
+}
+
+static bool has_headroom(const work_part *part, const void *filter)
+{
+    const headroom_filter *f = filter;
+    return operator_of(f, part)->total >= f->least_ns;
+}
+
+static GArray *shapes_with_headroom(const roofline *x, int64_t least_ns)
+{
+    g_autoptr(grouping) operators = grouping_new(0, SUM_VALUES);
+    headroom_filter filter = {operators, least_ns};
+    for (guint i = 0; i < x->parts->len; i++)
+        operator_of(&filter, part_at(x, i))->total +=
+            (int64_t)ceil(part_at(x, i)->sums.headroom_ns);
+    return work_groups(x, WORK_BY_SHAPE, has_headroom, &filter);
+}
+
 static void find_slow_operators(finding_search *s, const roofline *x, int64_t least_ns)
 {
-    g_autoptr(GArray) shapes = work_groups(x, WORK_BY_SHAPE, NULL, NULL);
+    g_autoptr(GArray) shapes = shapes_with_headroom(x, least_ns);
     g_autoptr(grouping) operators = grouping_new(sizeof(operator_times), SUM_VALUES);
     for (guint i = 0; i < shapes->len; i++) {
         const work_group *shape = &g_array_index(shapes, work_group, i);
@@ -138,7 +166,7 @@ static const char *scale_of_runs(finding_search *s, const roofline *x, const fus
 {
     double own_ns = runs->site ? 0 : x->all.own_ns;
     for (guint i = 0; runs->site && i < x->parts->len; i++) {
-        const work_part *part = &g_array_index(x->parts, work_part, i);
+        const work_part *part = part_at(x, i);
         own_ns +=
             g_str_equal(trace_string(part->trace, part->site), runs->site) ? part->sums.own_ns : 0;
     }

@@ -33,7 +33,7 @@ static void add_activity(kernel_case *c, const trace *t, uint32_t a)
     const activity_columns *activities = &t->activities;
     const trace_kernel *kernel = activity_kernel(t, a);
     c->own_ns += activities->own_ns[a];
-    if (kernel->kind != ACTIVITY_KERNEL || kernel->work != WORK_COMPUTE)
+    if (!is_compute_kernel(kernel))
         return;
     group_key key = GROUP_KEY(grouping_label(c->kernels, t, kernel->name));
     *(int64_t *)group_data(grouping_add(c->kernels, key, activities->own_ns[a], t, a)) +=

@@ -38,6 +38,11 @@ void add_further_finding(finding_search *s, uint32_t device, finding f);
 const char *site_of_activity(finding_search *s, uint32_t activity);
 const char *site_of_kernel(finding_search *s, const params *scope, const char *name);
 
+static inline bool is_compute_kernel(const trace_kernel *kernel)
+{
+    return kernel->kind == ACTIVITY_KERNEL && kernel->work == WORK_COMPUTE;
+}
+
 /* For advice that fits the vendor, and proposes nothing that is in use. */
 bool runs_on_amd(const trace *t);
 bool runs_on_nvidia(const trace *t);

@@ -85,13 +85,13 @@ static void add_scope(reduction *x, const trace_scope *scope)
 static kernel_row row_of(reduction *x, const group *launches)
 {
     const group_facts *facts = group_data(launches);
-    const trace_kernel *kernel = activity_kernel(launches->trace, launches->row);
+    const trace *t = launches->trace;
+    const trace_kernel *kernel = activity_kernel(t, launches->row);
     const char *name = grouping_text(x->groups, launches->key.part[0]);
     duration_stats time = grouping_stats(x->groups, launches);
     return (kernel_row){name,
-                        trace_string(launches->trace, kernel->short_name),
-                        facts->several_categories ? NULL
-                                                  : trace_string(launches->trace, kernel->category),
+                        trace_string(t, kernel->short_name),
+                        facts->several_categories ? NULL : trace_string(t, kernel->category),
                         kernel->kind == ACTIVITY_KERNEL,
                         time.count,
                         time.total,
@@ -102,7 +102,8 @@ static kernel_row row_of(reduction *x, const group *launches)
                         time.min,
                         time.max,
                         time.deviation,
-                        x->sites ? site_index_named(x->sites, name) : (kernel_sites){.count = 0},
+                        x->sites ? site_index_find(x->sites, t, t->activities.kernel[launches->row])
+                                 : (kernel_sites){.count = 0},
                         .shapes = grouping_text(x->groups, launches->key.part[1]),
                         .backward_ns = facts->backward_ns,
                         .is_rated = is_mostly_rated(&facts->work),

@@ -2,6 +2,7 @@
 
 #include "kernel_sites.h"
 
+#include "perfdeck/base/sorting.h"
 #include "perfdeck/base/units.h"
 #include "perfdeck/model/grouping.h"
 
@@ -10,13 +11,16 @@
 struct site_index {
     grouping *callers; /* by kernel, operator, stack and site_match; has all the labels */
     grouping *stacks;  /* by the labels of their frames */
-    grouping *kernels; /* with their kernel_sites; made at the first question */
-    const trace *latest;
+    grouping *ranked;  /* the kernel_sites of the kernels with several callers, once asked for */
+    /* Made at the first question: the callers by kernel, and where those of each label start. */
+    uint32_t *by_kernel, *starts;
+    uint32_t label_count;
 };
 
 site_index *site_index_new(const trace_scope *scope)
 {
-    site_index index = {grouping_new(0, SUM_VALUES), grouping_new(0, SUM_VALUES)};
+    site_index index = {grouping_new(0, SUM_VALUES), grouping_new(0, SUM_VALUES),
+                        grouping_new(sizeof(kernel_sites), SUM_VALUES)};
     if (scope)
         site_index_add(&index, scope, NULL, NULL);
     return g_memdup2(&index, sizeof index);
@@ -28,7 +32,9 @@ void site_index_free(site_index *index)
         return;
     grouping_free(index->callers);
     grouping_free(index->stacks);
-    grouping_free(index->kernels);
+    grouping_free(index->ranked);
+    g_free(index->by_kernel);
+    g_free(index->starts);
     g_free(index);
 }
 
@@ -46,7 +52,6 @@ void site_index_add(site_index *index, const trace_scope *scope, activity_filter
 {
     const trace *t = scope->trace;
     g_autofree uint32_t *stack_plus_one = g_new0(uint32_t, t->origins.count);
-    index->latest = t;
     for (uint32_t i = 0; i < scope->count; i++) {
         uint32_t a = scope->activities[i], origin = t->activities.origin[a];
         if (wanted && !wanted(t, a, context))
@@ -70,66 +75,97 @@ static const uint32_t *frames_of(const site_index *index, const group *caller)
     return grouping_at(index->stacks, caller->key.part[2])->key.part;
 }
 
-/* Adds each caller's time to its kernel, to its line, and to every line on its stack. A line's
- * `row` is the operator of its heaviest caller, and a kernel's is that caller's site_match. */
-static void add_up_callers(site_index *index, grouping *lines, grouping *on_stack)
+static void sort_callers(site_index *index)
 {
-    for (uint32_t i = 0; i < grouping_count(index->callers); i++) {
-        const group *caller = grouping_at(index->callers, i);
+    uint32_t count = grouping_count(index->callers);
+    g_autofree uint32_t *kernels = g_new(uint32_t, count + 1);
+    for (uint32_t i = 0; i < count; i++) {
+        kernels[i] = grouping_at(index->callers, i)->key.part[0];
+        index->label_count = MAX(index->label_count, kernels[i] + 1);
+    }
+    index->by_kernel = indexes_new(count);
+    index->starts = sort_indexes_by_group(index->by_kernel, count, kernels, index->label_count);
+}
+
+static const group *caller_at(const site_index *index, uint32_t position)
+{
+    return grouping_at(index->callers, index->by_kernel[position]);
+}
+
+/* Adds each caller's time to its line, and to every line on its stack. A line's `row` is the
+ * operator of its heaviest caller. Returns the heaviest of all. */
+static const group *add_up_callers(const site_index *index, index_range callers, grouping *lines,
+                                   grouping *on_stack)
+{
+    const group *heaviest = caller_at(index, callers.first);
+    for (uint32_t i = callers.first; i < callers.end; i++) {
+        const group *caller = caller_at(index, i);
         const uint32_t *frames = frames_of(index, caller);
-        uint32_t kernel = caller->key.part[0], op = caller->key.part[1];
-        grouping_add(index->kernels, GROUP_KEY(kernel), caller->total, NULL, caller->key.part[3]);
-        grouping_add(lines, GROUP_KEY(kernel, frames[0]), caller->total, NULL, op);
+        uint32_t op = caller->key.part[1];
+        heaviest = caller->total > heaviest->total ? caller : heaviest;
+        grouping_add(lines, GROUP_KEY(frames[0]), caller->total, NULL, op);
         for (int depth = 0; depth < ORIGIN_DEPTH && frames[depth]; depth++)
-            grouping_add(on_stack, GROUP_KEY(kernel, frames[depth]), caller->total, NULL, op);
+            grouping_add(on_stack, GROUP_KEY(frames[depth]), caller->total, NULL, op);
     }
+    return heaviest;
 }
 
-static kernel_sites *sites_of_line(const site_index *index, const group *line, kernel_site *site)
+static kernel_site site_of_line(const site_index *index, const group *line, int64_t kernel_ns)
 {
-    const group *kernel = grouping_find(index->kernels, GROUP_KEY(line->key.part[0]));
-    *site = (kernel_site){text_or_null(index, line->key.part[1]), text_or_null(index, line->row),
-                          kernel->total ? percent_of(line->total, kernel->total) : 100};
-    return group_data(kernel);
+    return (kernel_site){text_or_null(index, line->key.part[0]), text_or_null(index, line->row),
+                         kernel_ns ? percent_of(line->total, kernel_ns) : 100};
 }
 
-static void rank_lines(site_index *index)
+static kernel_sites rank_lines(const site_index *index, index_range callers)
 {
-    index->kernels = grouping_new(sizeof(kernel_sites), SUM_VALUES);
     g_autoptr(grouping) lines = grouping_new(0, SUM_VALUES), on_stack = grouping_new(0, SUM_VALUES);
-    add_up_callers(index, lines, on_stack);
-    kernel_site site;
-    for (uint32_t i = 0; i < grouping_count(lines); i++) {
-        kernel_sites *sites = sites_of_line(index, grouping_ranked(lines, i), &site);
-        if (sites->count == 0)
-            sites->main = site.share >= MAIN_SITE_SHARE ? site : (kernel_site){.op = site.op};
-        if (sites->count++ < SHOWN_SITES)
-            sites->shown[sites->count - 1] = site;
-    }
+    kernel_sites sites = {.match = add_up_callers(index, callers, lines, on_stack)->key.part[3]};
+    sites.count = grouping_count(lines);
+    for (uint32_t i = 0; i < MIN(sites.count, SHOWN_SITES); i++)
+        sites.shown[i] = site_of_line(index, grouping_ranked(lines, i), grouping_total(lines));
+    bool has_main = sites.shown[0].share >= MAIN_SITE_SHARE;
+    sites.main = has_main ? sites.shown[0] : (kernel_site){.op = sites.shown[0].op};
     /* An outer caller has at least the time of an inner one, and comes after it. */
-    for (uint32_t i = 0; i < grouping_count(on_stack); i++) {
-        kernel_sites *sites = sites_of_line(index, grouping_at(on_stack, i), &site);
-        if (sites->shown[0].share < MAIN_SITE_SHARE && site.share >= MAIN_SITE_SHARE &&
-            (!sites->main.site || site.share < sites->main.share))
-            sites->main = site;
+    for (uint32_t i = 0; !has_main && i < grouping_count(on_stack); i++) {
+        kernel_site site = site_of_line(index, grouping_at(on_stack, i), grouping_total(lines));
+        if (site.share >= MAIN_SITE_SHARE && (!sites.main.site || site.share < sites.main.share))
+            sites.main = site;
     }
+    return sites;
+}
+
+/* As for most kernels, which is why they are spared the ranking. */
+static kernel_sites sites_of_only_caller(const site_index *index, const group *caller)
+{
+    kernel_site site = {text_or_null(index, frames_of(index, caller)[0]),
+                        text_or_null(index, caller->key.part[1]), 100};
+    return (kernel_sites){site, {site}, 1, caller->key.part[3]};
+}
+
+static kernel_sites sites_of_label(site_index *index, uint32_t label)
+{
+    if (!index->starts)
+        sort_callers(index);
+    if (label >= index->label_count || index->starts[label] == index->starts[label + 1])
+        return (kernel_sites){.match = SITE_OWN};
+    index_range callers = {index->starts[label], index->starts[label + 1]};
+    if (callers.end - callers.first == 1)
+        return sites_of_only_caller(index, caller_at(index, callers.first));
+    kernel_sites *sites = group_data(grouping_group(index->ranked, GROUP_KEY(label)));
+    if (!sites->count)
+        *sites = rank_lines(index, callers);
+    return *sites;
 }
 
 kernel_sites site_index_named(site_index *index, const char *name)
 {
-    if (!index->kernels)
-        rank_lines(index);
-    const group *kernel = grouping_find(
-        index->kernels, GROUP_KEY(grouping_label_text(index->callers, text_of(name))));
-    kernel_sites sites = kernel ? *(kernel_sites *)group_data(kernel) : (kernel_sites){0};
-    sites.match = kernel ? kernel->row : SITE_OWN;
-    return sites;
+    return sites_of_label(index, grouping_label_text(index->callers, text_of(name)));
 }
 
-kernel_sites site_index_find(site_index *index, uint32_t kernel)
+kernel_sites site_index_find(site_index *index, const trace *t, uint32_t kernel)
 {
-    return site_index_named(index,
-                            trace_string(index->latest, index->latest->kernels.at[kernel].name));
+    return sites_of_label(index,
+                          grouping_label_once(index->callers, t, t->kernels.at[kernel].name));
 }
 
 json_t *site_index_callers(site_index *index, const char *name, uint32_t most)

@@ -33,9 +33,9 @@ void site_index_add(site_index *index, const trace_scope *scope, activity_filter
 void site_index_free(site_index *index);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(site_index, site_index_free)
 
-/* By a kernel's name, or by its row in the recording that was added last. */
+/* By a kernel's name, or by its row in a recording. */
 kernel_sites site_index_named(site_index *index, const char *name);
-kernel_sites site_index_find(site_index *index, uint32_t kernel);
+kernel_sites site_index_find(site_index *index, const trace *t, uint32_t kernel);
 
 /* A new reference: [{op, site, launches, total_ns, stack}], the most time first. */
 json_t *site_index_callers(site_index *index, const char *name, uint32_t most);

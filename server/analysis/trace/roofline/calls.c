@@ -30,7 +30,8 @@ typedef struct gathering {
     kernel_facts *kernels;
     uint8_t *annotations; /* by name: 0 until it is read, then 1 + states_lengths() */
     interner *type_keys;
-    GArray *types, *calls;
+    GArray *types;
+    recording_calls *out; /* with room for a call for each activity */
     open_calls own, lent;
 } gathering;
 
@@ -127,9 +128,11 @@ static uint32_t type_of_operator(gathering *g, launcher op, uint32_t a)
     uint32_t number;
     type_key key = {op.ops->name[op.row], op.ops->arguments[op.row], call.lengths, call.listed};
     call_type *type = find_type(g, key, &number);
-    if (type)
-        *type = (call_type){key.op, op.ops->detail[op.row], model->family,
-                            .work = operator_work_of(g->models, model, &call)};
+    if (!type)
+        return number;
+    *type = (call_type){key.op, op.ops->detail[op.row], model->family,
+                        .work = operator_work_of(g->models, model, &call)};
+    type->has_traits = traits_matter(type);
     return number;
 }
 
@@ -190,20 +193,16 @@ static uint32_t type_of_transfer(gathering *g, launcher op, uint32_t a)
     call_type *type =
         find_type(g, (type_key){kernel->label, shapes, NONE - 1, t->activities.launch[a]}, &number);
     if (type)
-        *type = (call_type){kernel->label,
-                            shapes,
-                            "copy",
-                            crosses_host_link(kernel),
-                            {.read_bytes = is_local ? bytes : 0, .written_bytes = bytes}};
+        *type = (call_type){kernel->label, shapes, "copy", crosses_host_link(kernel),
+                            .work = {.read_bytes = is_local ? bytes : 0, .written_bytes = bytes}};
     return number;
 }
 
 static uint32_t start_call(gathering *g, uint32_t type, uint32_t a)
 {
-    timed_call call = {
+    g->out->calls.at[g->out->calls.count] = (timed_call){
         .type = type, .first = a, .missing = g_array_index(g->types, call_type, type).work.missing};
-    g_array_append_val(g->calls, call);
-    return g->calls->len - 1;
+    return g->out->calls.count++;
 }
 
 static bool is_own(const gathering *g, launcher op)
@@ -226,7 +225,7 @@ static uint32_t call_so_far(gathering *g, launcher op, uint32_t a)
     if (call == NONE || is_own(g, op))
         return call;
     const uint32_t *launch = g->trace->activities.call;
-    return launch[g_array_index(g->calls, timed_call, call).first] == launch[a] ? call : NONE;
+    return launch[g->out->calls.at[call].first] == launch[a] ? call : NONE;
 }
 
 /* `op` has a model if it is `modelled`. */
@@ -236,7 +235,7 @@ static uint32_t call_of_operator(gathering *g, launcher op, bool modelled, uint3
     if (call != NONE)
         return call;
     call = start_call(g, modelled ? type_of_operator(g, op, a) : type_without_model(g, op, a), a);
-    timed_call *started = &g_array_index(g->calls, timed_call, call);
+    timed_call *started = &g->out->calls.at[call];
     if (started->missing == MISSING_SHAPES && !is_own(g, op))
         started->missing = MISSING_MAPPED_SHAPES;
     *latest_call(g, op) = call + 1;
@@ -278,8 +277,8 @@ static launcher computing_operator(gathering *g, const timed_call *call)
  * are the exception: the products inside them are those of the router and of shared experts. */
 static void discount_wrappers(gathering *g)
 {
-    timed_call *calls = (timed_call *)g->calls->data;
-    for (guint i = 0; i < g->calls->len; i++) {
+    timed_call *calls = g->out->calls.at;
+    for (uint32_t i = 0; i < g->out->calls.count; i++) {
         launcher inner = computing_operator(g, &calls[i]), op = inner;
         for (int level = 0; op.row != NONE && level < MOST_CALLERS; level++) {
             op = with_model(g, (launcher){op.ops, op.ops->parent[op.row]});
@@ -288,19 +287,11 @@ static void discount_wrappers(gathering *g)
                 *latest_call(g, op) = WRAPPER;
         }
     }
-    for (guint i = 0; i < g->calls->len; i++) {
+    for (uint32_t i = 0; i < g->out->calls.count; i++) {
         launcher op = computing_operator(g, &calls[i]);
         if (op.row != NONE && *latest_call(g, op) == WRAPPER)
             calls[i].missing = MISSING_SHARE;
     }
-}
-
-/* Traits are costly to find, and change the limits of few calls. */
-static bool traits_matter(const gathering *g, const timed_call *call)
-{
-    const call_type *type = &g_array_index(g->types, call_type, call->type);
-    return !call->missing && type->work.flops > 0 &&
-           (!g_strcmp0(type->work.dtype, "fp32") || g_str_equal(type->family, "conv"));
 }
 
 static void gather(gathering *g, uint32_t *call_of)
@@ -311,10 +302,11 @@ static void gather(gathering *g, uint32_t *call_of)
         if (activity_kernel(g->trace, a)->work == WORK_COMMUNICATION)
             continue;
         call_of[a] = call_of_activity(g, a);
-        timed_call *call = &g_array_index(g->calls, timed_call, call_of[a]);
+        timed_call *call = &g->out->calls.at[call_of[a]];
+        const call_type *type = &g_array_index(g->types, call_type, call->type);
         call->dur_ns += activities->dur_ns[a];
         call->own_ns += activities->own_ns[a];
-        call->traits |= traits_matter(g, call) ? traits_of_kernel(g, a) : 0;
+        call->traits |= !call->missing && type->has_traits ? traits_of_kernel(g, a) : 0;
     }
     discount_wrappers(g);
 }
@@ -326,6 +318,9 @@ recording_calls *recording_calls_new(const report *r, const trace *t, const para
     g_autofree kernel_facts *kernels = g_new0(kernel_facts, t->kernels.count);
     g_autofree uint8_t *annotations = g_new0(uint8_t, trace_string_count(t));
     g_autoptr(interner) type_keys = interner_new();
+    recording_calls *out = g_new(recording_calls, 1);
+    *out = (recording_calls){t, .calls.at = g_new(timed_call, t->activities.count),
+                             .call_of = g_new(uint32_t, t->activities.count)};
     gathering g = {t,
                    models,
                    operators,
@@ -333,16 +328,12 @@ recording_calls *recording_calls_new(const report *r, const trace *t, const para
                    annotations,
                    type_keys,
                    g_array_new(false, true, sizeof(call_type)),
-                   g_array_sized_new(false, false, sizeof(timed_call), t->activities.count)};
-    recording_calls *out = g_new(recording_calls, 1);
-    *out = (recording_calls){t, .call_of = g_new(uint32_t, t->activities.count)};
+                   out};
     gather(&g, out->call_of);
     g_free(g.own.of_row);
     g_free(g.lent.of_row);
     out->types.count = g.types->len;
     out->types.at = (call_type *)g_array_free(g.types, false);
-    out->calls.count = g.calls->len;
-    out->calls.at = (timed_call *)g_array_free(g.calls, false);
     set_limits(out, r, p);
     return out;
 }

@@ -27,6 +27,7 @@ typedef struct call_type {
     string_id op, shapes;
     const char *family; /* or NULL */
     bool over_host_link;
+    bool has_traits; /* those of its kernels can change its limit */
     operator_work work;
 } call_type;
 
@@ -61,6 +62,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(recording_calls, recording_calls_free)
 
 /* limits.c: sets the peaks, and each call's times, bound and excess. */
 void set_limits(recording_calls *calls, const report *r, const params *p);
+
+/* Whether the traits of its kernels, which are costly to find, can change a call's limit. */
+bool traits_matter(const call_type *type);
 
 /* The GPU that `p` or the upload names in place of the recorded one, or NULL. */
 const char *chosen_gpu(const report *r, const params *p);

@@ -38,7 +38,7 @@ static void add_steps(grouping *groups, const roofline *x, const params *scope)
         }
     }
     for (guint i = 0; i < x->parts->len; i++) {
-        const work_part *part = &g_array_index(x->parts, work_part, i);
+        const work_part *part = part_at(x, i);
         if (part->measured_step == NONE || !part->trace->on_main_gpu)
             continue;
         group *steps =
@@ -115,7 +115,7 @@ static double share_with_remedy(const roofline *x)
 {
     double sum_ns = 0;
     for (guint i = 0; i < x->parts->len; i++) {
-        const work_part *part = &g_array_index(x->parts, work_part, i);
+        const work_part *part = part_at(x, i);
         sum_ns += missing_remedy(part->missing) && part->missing != MISSING_CAPTURE
                       ? part->sums.total_ns
                       : 0;

@@ -16,11 +16,20 @@ const char *chosen_gpu(const report *r, const params *p)
     return params_get(p, "gpu") ?: json_get_text(report_traces(r)->facts, "gpu");
 }
 
+static bool may_be_tf32(const operator_work *work)
+{
+    return work->flops > 0 && !g_strcmp0(work->dtype, "fp32");
+}
+
+bool traits_matter(const call_type *type)
+{
+    return may_be_tf32(&type->work) || (type->work.flops > 0 && g_str_equal(type->family, "conv"));
+}
+
 const char *call_dtype(const recording_calls *calls, const timed_call *call)
 {
     const operator_work *work = &calls->types.at[call->type].work;
-    bool is_tf32 =
-        call->traits & TRAIT_TENSOR_CORES && work->flops > 0 && !g_strcmp0(work->dtype, "fp32");
+    bool is_tf32 = call->traits & TRAIT_TENSOR_CORES && may_be_tf32(work);
     return is_tf32 ? arithmetic_names[ARITHMETIC_TF32] : work->dtype;
 }
 

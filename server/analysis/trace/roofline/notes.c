@@ -71,7 +71,7 @@ static void add_causes(GString *note, const roofline *x)
 {
     g_autoptr(grouping) causes = grouping_new(0, SUM_VALUES);
     for (guint i = 0; i < x->parts->len; i++) {
-        const work_part *part = &g_array_index(x->parts, work_part, i);
+        const work_part *part = part_at(x, i);
         if (part->missing)
             grouping_add(causes, GROUP_KEY(part->missing), (int64_t)part->sums.total_ns, NULL, i);
     }

@@ -70,10 +70,9 @@ static uint32_t state_of(const trace *t, const timed_call *call, uint32_t a)
     return call->missing | call->excess << 5 | call->traits << 8 | steps << 10;
 }
 
-static work_part part_of(const recording_calls *calls, const group *launches)
+static work_part part_of(const recording_calls *calls, uint32_t a, const work_sums *sums)
 {
     const trace *t = calls->trace;
-    uint32_t a = launches->row;
     const timed_call *call = &calls->calls.at[calls->call_of[a]];
     const call_type *type = &calls->types.at[call->type];
     return (work_part){t,
@@ -89,13 +88,14 @@ static work_part part_of(const recording_calls *calls, const group *launches)
                        call->excess,
                        type->over_host_link,
                        measured_step_of(t, a),
-                       *(const work_sums *)group_data(launches)};
+                       *sums};
 }
 
 static void add_scope(roofline *x, const recording_calls *calls, const trace_scope *scope)
 {
     const trace *t = scope->trace;
-    g_autoptr(grouping) parts = grouping_new(sizeof(work_sums), SUM_VALUES);
+    g_autoptr(grouping) parts = grouping_new(0, SUM_VALUES);
+    guint earlier = x->parts->len;
     for (uint32_t i = 0; i < scope->count; i++) {
         uint32_t a = scope->activities[i];
         if (calls->call_of[a] == NONE)
@@ -104,12 +104,14 @@ static void add_scope(roofline *x, const recording_calls *calls, const trace_sco
         group_key key = GROUP_KEY(call->type, t->activities.kernel[a], activity_site(t, a),
                                   state_of(t, call, a));
         group *same = grouping_add(parts, key, t->activities.dur_ns[a], t, a);
-        work_sums_add_launch(group_data(same), calls, a, 1);
+        if (same->count == 1)
+            g_array_set_size(x->parts, earlier + grouping_count(parts));
+        work_sums_add_launch(&part_at(x, earlier + same->number)->sums, calls, a, 1);
     }
     for (uint32_t i = 0; i < grouping_count(parts); i++) {
-        work_part part = part_of(calls, grouping_at(parts, i));
-        work_sums_add(&x->all, &part.sums);
-        g_array_append_val(x->parts, part);
+        work_part *part = part_at(x, earlier + i);
+        *part = part_of(calls, grouping_at(parts, i)->row, &part->sums);
+        work_sums_add(&x->all, &part->sums);
     }
     for (uint32_t i = 0; i < scope->device_count; i++) {
         uint32_t device = scope->devices[i].device;
@@ -123,7 +125,7 @@ static void add_scope(roofline *x, const recording_calls *calls, const trace_sco
 roofline *roofline_new(const report *r, const params *p)
 {
     roofline *x = g_new(roofline, 1);
-    *x = (roofline){r, g_array_new(false, false, sizeof(work_part)),
+    *x = (roofline){r, g_array_new(false, true, sizeof(work_part)),
                     g_array_new(false, false, sizeof(fusable_runs))};
     g_autoptr(operator_models) models = operator_models_new(report_settings(r)->rules);
     g_autoptr(grouping) runs = grouping_new(sizeof(fusable_runs), SUM_VALUES);
@@ -170,7 +172,7 @@ GArray *work_groups(const roofline *x, work_grouping by, part_filter *wanted, co
     g_autoptr(grouping) numbers = grouping_new(sizeof(int64_t), SUM_VALUES);
     g_autoptr(grouping) kinds = grouping_new(0, SUM_VALUES);
     for (guint i = 0; i < x->parts->len; i++) {
-        const work_part *part = &g_array_index(x->parts, work_part, i);
+        const work_part *part = part_at(x, i);
         if (wanted && !wanted(part, context))
             continue;
         const group *numbered = grouping_group(numbers, key_of(numbers, part, by));

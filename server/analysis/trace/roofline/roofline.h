@@ -67,6 +67,11 @@ typedef struct roofline {
     const char *unknown_gpu; /* the name of a device without peaks, which may be ""; or NULL */
 } roofline;
 
+static inline work_part *part_at(const roofline *x, guint index)
+{
+    return &g_array_index(x->parts, work_part, index);
+}
+
 /* `p` is a checked scope, and may name another `gpu`. */
 roofline *roofline_new(const report *r, const params *p);
 void roofline_free(roofline *x); /* accepts NULL */

@@ -117,18 +117,18 @@ static uint32_t idle_owner(step_account *account, const char *name)
     return find_owner(account, grouping_label_text(account->owners, text_of(name)), OWNER_IDLE);
 }
 
-uint32_t account_owner_of(step_account *account, const trace *t, uint32_t kernel)
+uint32_t account_owner_of(step_account *account, side which, const trace *t, uint32_t kernel)
 {
-    if (account->cached != t) {
-        g_free(account->cached_owners);
-        account->cached_owners = g_new0(uint32_t, t->kernels.count);
-        account->cached = t;
+    kernel_owners *known = &account->known[which];
+    if (known->trace != t) {
+        g_free(known->numbers);
+        *known = (kernel_owners){t, g_new0(uint32_t, t->kernels.count)};
     }
     const trace_kernel *row = &t->kernels.at[kernel];
-    if (account->cached_owners[kernel] == 0)
-        account->cached_owners[kernel] =
+    if (known->numbers[kernel] == 0)
+        known->numbers[kernel] =
             1 + find_owner(account, grouping_label(account->owners, t, row->name), row->work);
-    return account->cached_owners[kernel] - 1;
+    return known->numbers[kernel] - 1;
 }
 
 /* `activity` is NONE for idle time. */
@@ -146,8 +146,8 @@ static owner_time *add_time(window_reader *r, uint32_t owner, uint32_t activity,
 static owner_time *add_kernel_time(window_reader *r, uint32_t activity, int64_t ns)
 {
     const trace *t = r->window->trace;
-    return add_time(r, account_owner_of(r->account, t, t->activities.kernel[activity]), activity,
-                    ns);
+    return add_time(r, account_owner_of(r->account, r->side, t, t->activities.kernel[activity]),
+                    activity, ns);
 }
 
 static void add_host_work(window_reader *r, const host_work *work, int64_t ns)
@@ -364,7 +364,8 @@ void step_account_free(step_account *account)
     if (!account)
         return;
     grouping_free(account->owners);
-    g_free(account->cached_owners);
+    for (side i = 0; i < SIDE_COUNT; i++)
+        g_free(account->known[i].numbers);
     g_free(account);
 }
 

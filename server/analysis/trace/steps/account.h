@@ -73,13 +73,17 @@ typedef struct step_owner {
     owner_time sides[SIDE_COUNT];
 } step_owner;
 
+typedef struct kernel_owners {
+    const trace *trace;
+    uint32_t *numbers; /* by kernel: that of its owner plus 1, or 0 */
+} kernel_owners;
+
 /* For one thread at a time. */
 typedef struct step_account {
     grouping *owners;
     double by_kind[SIDE_COUNT][OWNER_KIND_COUNT];
-    double steps[SIDE_COUNT]; /* how many equal steps the weighted ones are worth */
-    const trace *cached;
-    uint32_t *cached_owners; /* by kernel of that trace: its number plus 1, or 0 */
+    double steps[SIDE_COUNT];        /* how many equal steps the weighted ones are worth */
+    kernel_owners known[SIDE_COUNT]; /* of the latest recording of each side */
 } step_account;
 
 /* Opens the windows' events; NULL if that fails. Windows are in time order within a recording. */
@@ -97,8 +101,8 @@ static inline step_owner *owner_at(const step_account *account, uint32_t number)
     return group_data(grouping_at(account->owners, number));
 }
 
-/* The owner of a row of trace.kernels that runs in the windows. */
-uint32_t account_owner_of(step_account *account, const trace *t, uint32_t kernel);
+/* The owner of a row of trace.kernels that runs in a side's windows. */
+uint32_t account_owner_of(step_account *account, side which, const trace *t, uint32_t kernel);
 
 /* The side to describe it from: the new one, unless only the base has it. */
 static inline const owner_time *owner_latest(const step_owner *owner)

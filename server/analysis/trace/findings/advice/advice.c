@@ -10,11 +10,28 @@
 #define MOST_NAMED_KERNELS 4
 #define MOST_OUTER_OPERATORS 16
 
+static inline uint64_t letter_bit(char letter)
+{
+    return UINT64_C(1) << ((unsigned char)letter % 64);
+}
+
+/* One pass over the name, as there may be 100,000 names and dozens of words for each. */
 bool has_any(const char *name, const char *const *words)
 {
-    while (*words && !strstr(name, *words))
-        words++;
-    return *words != NULL;
+    uint64_t initials = 0, seconds = 0;
+    for (const char *const *word = words; *word; word++) {
+        initials |= letter_bit((*word)[0]);
+        seconds |= letter_bit((*word)[1]);
+    }
+    for (const char *at = name; *at; at++) {
+        if (!(initials & letter_bit(at[0])) || !(seconds & letter_bit(at[1])))
+            continue;
+        for (const char *const *word = words; *word; word++) {
+            if (**word == *at && strncmp(at, *word, strlen(*word)) == 0)
+                return true;
+        }
+    }
+    return false;
 }
 
 bool *choose_kernels(const advice_case *c, kernel_test *test)
@@ -24,7 +41,7 @@ bool *choose_kernels(const advice_case *c, kernel_test *test)
     bool any = false;
     for (uint32_t k = 0; k < t->kernels.count; k++) {
         const trace_kernel *kernel = &t->kernels.at[k];
-        chosen[k] = kernel->kind == ACTIVITY_KERNEL && kernel->work == WORK_COMPUTE &&
+        chosen[k] = is_compute_kernel(kernel) &&
                     test(c, trace_string(t, kernel->name), trace_string(t, kernel->category));
         any |= chosen[k];
     }

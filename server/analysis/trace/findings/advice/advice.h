@@ -44,7 +44,7 @@ void advise(savings *s, finding f);
 typedef bool kernel_test(const advice_case *c, const char *name, const char *category);
 bool *choose_kernels(const advice_case *c, kernel_test *test);
 
-/* Whether `name` has one of `words`, which end with NULL. */
+/* Whether `name` has one of `words`, which have two letters or more and end with NULL. */
 bool has_any(const char *name, const char *const *words);
 #define HAS_ANY(name, ...) has_any(name, (const char *const[]){__VA_ARGS__, NULL})
 

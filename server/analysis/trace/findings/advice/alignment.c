@@ -18,10 +18,11 @@ static bool says_misaligned(const char *name)
 /* Libraries also choose older kernels for small products that are well aligned, and say so. */
 static bool is_suspect(const advice_case *c, const char *name, const char *category)
 {
+    if (!g_str_equal(category, "gemm"))
+        return false;
     bool older = floor(capability_in_name(name)) < floor(c->capability);
-    return g_str_equal(category, "gemm") &&
-           (says_misaligned(name) ||
-            (older && is_half_precision(name) && !HAS_ANY(name, "_align8", "ldg8")));
+    return says_misaligned(name) ||
+           (older && is_half_precision(name) && !HAS_ANY(name, "_align8", "ldg8"));
 }
 
 /* Only the size along which a matrix is contiguous counts, which is seldom the first. */

@@ -1,14 +1,15 @@
 /* A long kernel with too few blocks to fill the GPU. */
 #include "advice.h"
 
+#include "perfdeck/model/name_cache.h"
+
 #define LONG_NS (50 * NS_PER_US)
 
 /* Twice the blocks would still fit, and the estimate counts on no more than that. */
 static const double MOST_FILLED = 0.5, SAVED = 0.5;
 
 /* Kernels that only wait are small on purpose. */
-static bool computes(G_GNUC_UNUSED const advice_case *c, const char *name,
-                     G_GNUC_UNUSED const char *category)
+static int computes(const char *name, G_GNUC_UNUSED const void *context)
 {
     g_autofree char *lower = g_ascii_strdown(name, -1);
     return !HAS_ANY(lower, "spin_", "sleep", "wait", "barrier", "signal", "notify", "delay",
@@ -54,12 +55,14 @@ static const char *next_step(const trace *t, const trace_kernel *kernel)
 void advise_on_blocks(advice_case *c)
 {
     const trace *t = c->trace;
-    g_autofree bool *chosen = c->sms > 0 ? choose_kernels(c, computes) : NULL;
+    g_auto(name_cache) computing = name_cache_new(t, computes, NULL);
     g_autoptr(grouping) kernels = grouping_new(0, SUM_VALUES);
     g_autoptr(GArray) starving = g_array_new(false, false, sizeof(uint32_t));
     int64_t busy_until_ns = INT64_MIN;
-    for (uint32_t a = c->activities.first; chosen && a < c->activities.end; a++) {
-        if (chosen[t->activities.kernel[a]] && !c->claimed[a] && starves_gpu(c, a, busy_until_ns)) {
+    for (uint32_t a = c->activities.first; c->sms > 0 && a < c->activities.end; a++) {
+        if (starves_gpu(c, a, busy_until_ns) && !c->claimed[a] &&
+            is_compute_kernel(activity_kernel(t, a)) &&
+            name_cache_answer(&computing, activity_kernel(t, a)->name)) {
             grouping_add(kernels, GROUP_KEY(t->activities.kernel[a]), t->activities.own_ns[a], t,
                          a);
             g_array_append_val(starving, a);

@@ -52,7 +52,7 @@ static json_t *locations_of(const stage_view *view, const fusion_match *match)
     g_autoptr(GPtrArray) locations = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < match->kernels->len && locations->len < MAX_LOCATIONS; i++) {
         uint32_t kernel = g_array_index(match->kernels, related_kernel, i).kernel;
-        kernel_sites sites = site_index_find(view->sites, kernel);
+        kernel_sites sites = site_index_find(view->sites, view->scope->trace, kernel);
         for (uint32_t s = 0; s < SHOWN_SITES; s++) {
             if (sites.shown[s].site)
                 add_location(locations, sites.shown[s].site);

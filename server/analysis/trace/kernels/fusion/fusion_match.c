@@ -31,7 +31,7 @@ static searched_name describe_name(const stage_view *view, uint32_t k)
     const trace *t = view->scope->trace;
     GString *out = g_string_new("");
     append_reduced(out, trace_text(t, t->kernels.at[k].name));
-    kernel_sites sites = site_index_find(view->sites, k);
+    kernel_sites sites = site_index_find(view->sites, t, k);
     for (uint32_t i = 0; i < SHOWN_SITES; i++) {
         const kernel_site *shown = &sites.shown[i];
         append_reduced(g_string_append_c(out, ' '), text_of(shown->op ? shown->op : ""));

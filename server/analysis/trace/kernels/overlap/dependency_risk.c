@@ -41,9 +41,8 @@ static bool same_origin(const kernel_site *a, const kernel_site *b)
 static dependency_risk risk_from(site_index *sites, const trace *t, uint32_t kernel,
                                  uint32_t neighbour)
 {
-    kernel_site own = site_index_named(sites, trace_string(t, t->kernels.at[kernel].name)).shown[0];
-    kernel_site other =
-        site_index_named(sites, trace_string(t, t->kernels.at[neighbour].name)).shown[0];
+    kernel_site own = site_index_find(sites, t, kernel).shown[0];
+    kernel_site other = site_index_find(sites, t, neighbour).shown[0];
     kernel_class own_class = class_of_kernel(t, kernel);
     kernel_class other_class = class_of_kernel(t, neighbour);
     bool light = own_class == CLASS_ELEMENTWISE || own_class == CLASS_MEMORY;

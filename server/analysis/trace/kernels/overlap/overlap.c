@@ -79,14 +79,14 @@ static void add_row(table *out, const group *launches, verdict v, site_index *si
         return;
     dependency_risk risk = dependency_risk_of(sites, t, launches->row);
     advice a = advise(v, risk, kernel);
-    TABLE_ADD(out, cell_borrowed(stage_names[launches->key.part[1]]), cell_borrowed(a.priority),
-              cell_borrowed(a.verdict), KERNEL_CELLS(t, kernel),
-              cell_of_string(t, kernel->category), cell_int(total_ns),
-              cell_real(percent_of(total_ns, busy_ns)), cell_int(total_ns - hidden_ns),
-              cell_real(percent_of(total_ns - hidden_ns, total_ns)), cell_int(hidden_ns),
-              cell_real(percent_of(hidden_ns, total_ns)), cell_borrowed(risk_names[risk]),
-              cell_borrowed(a.recommendation),
-              cell_borrowed(site_index_named(sites, trace_string(t, kernel->name)).main.site));
+    TABLE_ADD(
+        out, cell_borrowed(stage_names[launches->key.part[1]]), cell_borrowed(a.priority),
+        cell_borrowed(a.verdict), KERNEL_CELLS(t, kernel), cell_of_string(t, kernel->category),
+        cell_int(total_ns), cell_real(percent_of(total_ns, busy_ns)),
+        cell_int(total_ns - hidden_ns), cell_real(percent_of(total_ns - hidden_ns, total_ns)),
+        cell_int(hidden_ns), cell_real(percent_of(hidden_ns, total_ns)),
+        cell_borrowed(risk_names[risk]), cell_borrowed(a.recommendation),
+        cell_borrowed(site_index_find(sites, t, t->activities.kernel[launches->row]).main.site));
 }
 
 static void add_stage(table *out, const grouping *kernels, stage which, site_index *sites,
