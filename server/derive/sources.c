@@ -100,7 +100,7 @@ trace_origin trace_origin_of_frame(const trace *t, uint32_t frame)
 
 struct origin_finder {
     const trace *trace;
-    uint32_t *forward;       /* NULL without frames */
+    uint32_t *forward;       /* NULL until the first search */
     uint32_t forward_thread; /* which waits in backward() meanwhile; or NONE */
     uint32_t *cursors;
     module_paths *modules;
@@ -179,14 +179,17 @@ static bool runs_own_code(const trace *t, uint32_t op, const uint32_t *forward)
     return false;
 }
 
+static void link_passes(origin_finder *finder)
+{
+    const span_columns *ops = &finder->trace->spans[SPAN_OPERATOR];
+    const uint32_t *forward = finder->forward = find_forward_operators(finder->trace);
+    for (uint32_t op = 0; finder->forward_thread == NONE && op < ops->count; op++)
+        finder->forward_thread = forward[op] == NONE ? NONE : ops->thread[forward[op]];
+}
+
 origin_finder *origin_finder_new(const trace *t)
 {
-    const span_columns *ops = &t->spans[SPAN_OPERATOR];
-    uint32_t *forward = t->spans[SPAN_FRAME].count ? find_forward_operators(t) : NULL;
-    origin_finder finder = {t, forward, NONE, g_new0(uint32_t, t->threads.count),
-                            module_paths_new(t)};
-    for (uint32_t op = 0; forward && finder.forward_thread == NONE && op < ops->count; op++)
-        finder.forward_thread = forward[op] == NONE ? NONE : ops->thread[forward[op]];
+    origin_finder finder = {t, NULL, NONE, g_new0(uint32_t, t->threads.count), module_paths_new(t)};
     return g_memdup2(&finder, sizeof finder);
 }
 
@@ -204,8 +207,10 @@ trace_origin origin_finder_find(origin_finder *finder, uint32_t op, uint32_t cal
     const trace *t = finder->trace;
     const span_columns *calls = &t->spans[SPAN_CALL], *ops = &t->spans[SPAN_OPERATOR];
     trace_origin origin = {0};
-    if (!finder->forward)
+    if (!t->spans[SPAN_FRAME].count)
         return origin;
+    if (!finder->forward)
+        link_passes(finder);
     if (op != NONE && finder->forward[op] != NONE && !runs_own_code(t, op, finder->forward))
         origin = origin_of_operator(finder, finder->forward[op]);
     bool trusts_call =
@@ -233,9 +238,10 @@ origin_finder *link_origins(trace *t)
     trace_origin origin = {0};
     interner_add(distinct, BYTES_OF(origin));
     origin_finder *finder = origin_finder_new(t);
-    if (finder->forward)
+    bool has_frames = t->spans[SPAN_FRAME].count > 0;
+    if (has_frames && activities->count)
         NEW_COLUMN(*activities, origin);
-    for (uint32_t i = 0; finder->forward && i < activities->count; i++) {
+    for (uint32_t i = 0; has_frames && i < activities->count; i++) {
         if (i > 0 && activities->call[i] == activities->call[i - 1] &&
             activities->op[i] == activities->op[i - 1]) {
             activities->origin[i] = activities->origin[i - 1];

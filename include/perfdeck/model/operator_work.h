@@ -43,6 +43,7 @@ typedef struct operator_call {
     launcher op;
     string_id lengths; /* an annotation for which states_lengths() holds, or 0 */
     data_type listed;  /* of the tensors in its lists, which the profiler leaves out */
+    bool in_place;     /* its name ends in an underscore */
 } operator_call;
 
 typedef struct operator_model {

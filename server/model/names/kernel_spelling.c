@@ -3,6 +3,7 @@
 
 #define SHORTEST_ADDRESS_DIGITS 6
 #define UNNAMED_SCOPE "<unnamed>::"
+#define BRACKETS "<>()[]{}"
 
 /* The length of the address at `at`, or 0. MT320x224x64 is a tile size, not one. */
 static size_t address_length(text name, size_t at)
@@ -99,6 +100,13 @@ static text without_conditional_void(text name)
     return found ? text_after(name, found - name.data + strlen(ending)) : name;
 }
 
+/* The first byte of `rest`, and those after it up to one of `stops`. `rest` lies in a string. */
+static size_t run_before(text rest, const char *stops)
+{
+    size_t run = 1 + strcspn(rest.data + 1, stops);
+    return MIN(run, rest.size);
+}
+
 /* Appends the last word outside brackets and before the parameters. Returns the text that follows
  * the first "<" after that word's start. */
 static text append_qualified(text name, GString *out)
@@ -109,20 +117,24 @@ static text append_qualified(text name, GString *out)
     bracket_depth depth = {0};
     text arguments = {name.data, 0};
     bool word_ended = false;
-    for (size_t at = 0; at < name.size; at++) {
+    for (size_t at = 0, run; at < name.size; at += run) {
         char byte = name.data[at];
         bool outside = !depth.angle && !depth.other;
+        run = 1;
         if (byte == '<' && text_starts_with(text_after(name, at), UNNAMED_SCOPE)) {
-            at += strlen(UNNAMED_SCOPE) - 1;
+            run = strlen(UNNAMED_SCOPE);
         } else if (byte == '(' && outside) {
             break;
-        } else if (follow_brackets(&depth, byte) || !outside) {
+        } else if (follow_brackets(&depth, byte)) {
             arguments = byte == '<' && outside ? text_after(name, at + 1) : arguments;
+        } else if (!outside) {
+            run = run_before(text_after(name, at), BRACKETS);
+        } else if (byte == ' ') {
+            word_ended = true;
         } else {
-            next = word_ended && byte != ' ' ? first : next;
-            word_ended = byte == ' ';
-            if (!word_ended)
-                *next++ = byte;
+            run = run_before(text_after(name, at), " " BRACKETS);
+            next = mempcpy(word_ended ? first : next, name.data + at, run);
+            word_ended = false;
         }
     }
     g_string_truncate(out, next - out->str);

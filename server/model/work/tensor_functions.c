@@ -91,7 +91,7 @@ static int precedence(tensor x)
 static double result(formula_context *c, const double *x)
 {
     tensor widest = input_at(c, 0);
-    if (g_str_has_suffix(trace_string(c->call->trace, c->call->op.ops->name[c->call->op.row]), "_"))
+    if (c->call->in_place)
         return tensor_bytes(widest);
     for (uint32_t i = 1; i < c->own_inputs && i < x[0]; i++)
         widest = precedence(input_at(c, i)) > precedence(widest) ? input_at(c, i) : widest;

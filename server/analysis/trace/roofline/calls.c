@@ -29,16 +29,26 @@ typedef struct gathering {
     operator_facts *operators; /* by name */
     kernel_facts *kernels;
     uint8_t *annotations; /* by name: 0 until it is read, then 1 + states_lengths() */
-    interner *type_keys;
+    interner *type_keys, *work_keys;
     GArray *types;
+    GPtrArray *modelled;  /* the work of each of `work_keys` */
     recording_calls *out; /* with room for a call for each activity */
     open_calls own, lent;
+    const operator_work *unknown[MISSING_COUNT];
 } gathering;
 
 /* Equal for calls of one type. */
 typedef struct type_key {
     uint32_t op, arguments, lengths, listed_or_reason;
 } type_key;
+
+/* Equal for types that do the same work, whatever their names. */
+typedef struct work_key {
+    const operator_model *model;
+    string_id outer; /* the name of an operator that has others inside, which may count; or 0 */
+    string_id arguments, lengths;
+    uint16_t listed, in_place;
+} work_key;
 
 static const operator_facts *facts_of_operator(gathering *g, launcher op)
 {
@@ -120,18 +130,50 @@ static call_type *find_type(gathering *g, type_key key, uint32_t *number)
     return &g_array_index(g->types, call_type, *number);
 }
 
+static const operator_work *keep_work(gathering *g, operator_work work)
+{
+    g_ptr_array_add(g->out->works, g_memdup2(&work, sizeof work));
+    return g->out->works->pdata[g->out->works->len - 1];
+}
+
+static const operator_work *work_of_call(gathering *g, const operator_model *model,
+                                         const operator_call *call)
+{
+    launcher op = call->op;
+    bool is_outer = op.row + 1 < op.ops->count && op.ops->parent[op.row + 1] == op.row;
+    work_key key = {model,
+                    is_outer ? op.ops->name[op.row] : 0,
+                    op.ops->arguments[op.row],
+                    call->lengths,
+                    call->listed,
+                    call->in_place};
+    uint32_t number = interner_add(g->work_keys, BYTES_OF(key));
+    if (number == g->modelled->len)
+        g_ptr_array_add(g->modelled,
+                        (void *)keep_work(g, operator_work_of(g->models, model, call)));
+    return g->modelled->pdata[number];
+}
+
+static const operator_work *unknown_work(gathering *g, missing_fact why)
+{
+    if (!g->unknown[why])
+        g->unknown[why] = keep_work(g, (operator_work){why, .flops = NAN, NAN, NAN});
+    return g->unknown[why];
+}
+
 static uint32_t type_of_operator(gathering *g, launcher op, uint32_t a)
 {
     const operator_model *model = model_of(g, op);
-    operator_call call = {g->trace, op, model->uses_lengths ? lengths_around(g, a) : 0,
-                          listed_type(g, a)};
     uint32_t number;
-    type_key key = {op.ops->name[op.row], op.ops->arguments[op.row], call.lengths, call.listed};
+    type_key key = {op.ops->name[op.row], op.ops->arguments[op.row],
+                    model->uses_lengths ? lengths_around(g, a) : 0, listed_type(g, a)};
     call_type *type = find_type(g, key, &number);
     if (!type)
         return number;
+    operator_call call = {g->trace, op, key.lengths, key.listed_or_reason,
+                          text_ends_with(trace_text(g->trace, key.op), "_")};
     *type = (call_type){key.op, op.ops->detail[op.row], model->family,
-                        .work = operator_work_of(g->models, model, &call)};
+                        .work = work_of_call(g, model, &call)};
     type->has_traits = traits_matter(type);
     return number;
 }
@@ -158,7 +200,7 @@ static uint32_t type_without_model(gathering *g, launcher op, uint32_t a)
     uint32_t number;
     call_type *type = find_type(g, (type_key){name, shapes, NONE, why}, &number);
     if (type)
-        *type = (call_type){name, shapes, .work = {why, .flops = NAN, NAN, NAN}};
+        *type = (call_type){name, shapes, .work = unknown_work(g, why)};
     return number;
 }
 
@@ -175,7 +217,7 @@ static double copied_bytes(gathering *g, launcher op, uint32_t a)
     if (stated > 0 || op.row == NONE || !g_str_equal(model_of(g, op)->family, "copy"))
         return stated > 0 ? (double)stated : NAN;
     uint32_t number = type_of_operator(g, op, a);
-    const operator_work *work = &g_array_index(g->types, call_type, number).work;
+    const operator_work *work = g_array_index(g->types, call_type, number).work;
     return fmin(work->read_bytes, work->written_bytes);
 }
 
@@ -194,14 +236,17 @@ static uint32_t type_of_transfer(gathering *g, launcher op, uint32_t a)
         find_type(g, (type_key){kernel->label, shapes, NONE - 1, t->activities.launch[a]}, &number);
     if (type)
         *type = (call_type){kernel->label, shapes, "copy", crosses_host_link(kernel),
-                            .work = {.read_bytes = is_local ? bytes : 0, .written_bytes = bytes}};
+                            .work = keep_work(g, (operator_work){.read_bytes = is_local ? bytes : 0,
+                                                                 .written_bytes = bytes})};
     return number;
 }
 
 static uint32_t start_call(gathering *g, uint32_t type, uint32_t a)
 {
-    g->out->calls.at[g->out->calls.count] = (timed_call){
-        .type = type, .first = a, .missing = g_array_index(g->types, call_type, type).work.missing};
+    g->out->calls.at[g->out->calls.count] =
+        (timed_call){.type = type,
+                     .first = a,
+                     .missing = g_array_index(g->types, call_type, type).work->missing};
     return g->out->calls.count++;
 }
 
@@ -269,7 +314,7 @@ static uint32_t call_of_activity(gathering *g, uint32_t a)
 static launcher computing_operator(gathering *g, const timed_call *call)
 {
     launcher op = activity_launcher(g->trace, call->first);
-    op.row = g_array_index(g->types, call_type, call->type).work.flops > 0 ? op.row : NONE;
+    op.row = g_array_index(g->types, call_type, call->type).work->flops > 0 ? op.row : NONE;
     return with_model(g, op);
 }
 
@@ -317,18 +362,15 @@ recording_calls *recording_calls_new(const report *r, const trace *t, const para
     g_autofree operator_facts *operators = g_new0(operator_facts, trace_string_count(t));
     g_autofree kernel_facts *kernels = g_new0(kernel_facts, t->kernels.count);
     g_autofree uint8_t *annotations = g_new0(uint8_t, trace_string_count(t));
-    g_autoptr(interner) type_keys = interner_new();
+    g_autoptr(interner) type_keys = interner_new(), work_keys = interner_new();
+    g_autoptr(GPtrArray) modelled = g_ptr_array_new();
     recording_calls *out = g_new(recording_calls, 1);
-    *out = (recording_calls){t, .calls.at = g_new(timed_call, t->activities.count),
+    *out = (recording_calls){t, g_ptr_array_new_with_free_func(g_free),
+                             .calls.at = g_new(timed_call, t->activities.count),
                              .call_of = g_new(uint32_t, t->activities.count)};
-    gathering g = {t,
-                   models,
-                   operators,
-                   kernels,
-                   annotations,
-                   type_keys,
-                   g_array_new(false, true, sizeof(call_type)),
-                   out};
+    gathering g = {t,           models,    operators, kernels,
+                   annotations, type_keys, work_keys, g_array_new(false, true, sizeof(call_type)),
+                   modelled,    out};
     gather(&g, out->call_of);
     g_free(g.own.of_row);
     g_free(g.lent.of_row);
@@ -340,6 +382,7 @@ recording_calls *recording_calls_new(const report *r, const trace *t, const para
 
 void recording_calls_free(recording_calls *calls)
 {
+    g_ptr_array_unref(calls->works);
     g_free(calls->types.at);
     g_free(calls->calls.at);
     g_free(calls->call_of);

@@ -28,7 +28,7 @@ typedef struct call_type {
     const char *family; /* or NULL */
     bool over_host_link;
     bool has_traits; /* those of its kernels can change its limit */
-    operator_work work;
+    const operator_work *work;
 } call_type;
 
 typedef struct timed_call {
@@ -48,6 +48,7 @@ typedef enum kernel_trait {
 
 typedef struct recording_calls {
     const trace *trace;
+    GPtrArray *works; /* of the types, which share them */
     ROWS_OF(call_type) types;
     ROWS_OF(timed_call) calls; /* by device, then start */
     uint32_t *call_of;         /* by activity; NONE for communication */

@@ -23,12 +23,12 @@ static bool may_be_tf32(const operator_work *work)
 
 bool traits_matter(const call_type *type)
 {
-    return may_be_tf32(&type->work) || (type->work.flops > 0 && g_str_equal(type->family, "conv"));
+    return may_be_tf32(type->work) || (type->work->flops > 0 && g_str_equal(type->family, "conv"));
 }
 
 const char *call_dtype(const recording_calls *calls, const timed_call *call)
 {
-    const operator_work *work = &calls->types.at[call->type].work;
+    const operator_work *work = calls->types.at[call->type].work;
     bool is_tf32 = call->traits & TRAIT_TENSOR_CORES && may_be_tf32(work);
     return is_tf32 ? arithmetic_names[ARITHMETIC_TF32] : work->dtype;
 }
@@ -44,7 +44,7 @@ static double flops_per_ns(const gpu_peaks *peaks, const char *dtype)
 
 static excess explain_excess(const timed_call *call, const call_type *type, const gpu_peaks *peaks)
 {
-    double dur_ns = (double)call->dur_ns, bytes = work_bytes(&type->work);
+    double dur_ns = (double)call->dur_ns, bytes = work_bytes(type->work);
     if (call->compute_ns > dur_ns)
         return call->traits & TRAIT_FAST_CONVOLUTION ? EXCESS_FAST_CONVOLUTION : EXCESS_UNEXPLAINED;
     if (type->over_host_link)
@@ -52,14 +52,14 @@ static excess explain_excess(const timed_call *call, const call_type *type, cons
     double uncached = bytes - fmax(peaks->cache_mb * 1e6, 0);
     if (uncached <= dur_ns * peaks->memory_gb_s)
         return EXCESS_CACHE;
-    return uncached - type->work.spared_bytes <= dur_ns * peaks->memory_gb_s ? EXCESS_SHARED_INPUTS
-                                                                             : EXCESS_UNEXPLAINED;
+    return uncached - type->work->spared_bytes <= dur_ns * peaks->memory_gb_s ? EXCESS_SHARED_INPUTS
+                                                                              : EXCESS_UNEXPLAINED;
 }
 
 static void set_limit(const recording_calls *calls, timed_call *call, const gpu_peaks *peaks)
 {
     const call_type *type = &calls->types.at[call->type];
-    const operator_work *work = &type->work;
+    const operator_work *work = type->work;
     double bytes_per_ns = type->over_host_link ? peaks->host_gb_s : peaks->memory_gb_s;
     double compute_ns =
         work->flops ? work->flops / flops_per_ns(peaks, call_dtype(calls, call)) : 0;
@@ -86,7 +86,7 @@ static void set_limit(const recording_calls *calls, timed_call *call, const gpu_
 
 static bool may_have_window(const recording_calls *calls, const timed_call *call)
 {
-    return !call->missing && calls->types.at[call->type].work.assumed == MISSING_WINDOW;
+    return !call->missing && calls->types.at[call->type].work->assumed == MISSING_WINDOW;
 }
 
 static int by_type_and_time(const void *left, const void *right)

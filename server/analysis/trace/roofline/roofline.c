@@ -44,8 +44,8 @@ void work_sums_add_launch(work_sums *sums, const recording_calls *calls, uint32_
     if (call->missing)
         return;
     sums->modelled_ns += dur_ns;
-    sums->flops += share * type->work.flops;
-    sums->bytes += share * work_bytes(&type->work);
+    sums->flops += share * type->work->flops;
+    sums->bytes += share * work_bytes(type->work);
     if (!call->bound)
         return;
     sums->rated_ns += dur_ns;
@@ -82,9 +82,9 @@ static work_part part_of(const recording_calls *calls, uint32_t a, const work_su
                        activity_site(t, a),
                        type->family,
                        call_dtype(calls, call),
-                       type->work.types_hash,
+                       type->work->types_hash,
                        call->missing,
-                       type->work.assumed,
+                       type->work->assumed,
                        call->excess,
                        type->over_host_link,
                        measured_step_of(t, a),

@@ -17,18 +17,18 @@ typedef struct run {
 
 static bool can_fuse(const call_type *type, const timed_call *call)
 {
-    return call->bound && !type->work.flops && !type->over_host_link &&
+    return call->bound && !type->work->flops && !type->over_host_link &&
            !g_str_equal(type->family, "inductor");
 }
 
 /* Operators that repeat, and copies after copies, are of different tensors. */
 static double passed_bytes(const call_type *from, const call_type *to)
 {
-    double written = from->work.written_bytes;
+    double written = from->work->written_bytes;
     bool repeats =
         from->op == to->op && (from->shapes == to->shapes || g_str_equal(to->family, "copy"));
-    for (int i = 0; !repeats && written <= to->work.read_bytes && i < KEPT_INPUTS; i++) {
-        if (to->work.input_bytes[i] == written)
+    for (int i = 0; !repeats && written <= to->work->read_bytes && i < KEPT_INPUTS; i++) {
+        if (to->work->input_bytes[i] == written)
             return written;
     }
     return 0;
@@ -110,7 +110,7 @@ void add_fusable_runs(grouping *by_site, const recording_calls *calls, const tra
                         i,
                         current.links + (passed > 0),
                         current.own_ns + call->own_ns,
-                        current.bytes + work_bytes(&type->work),
+                        current.bytes + work_bytes(type->work),
                         current.saved_bytes + 2 * passed};
     }
     finish_run(by_site, calls, &current);
