@@ -327,6 +327,7 @@ bool import_into(report *r, const input_source *sources, size_t count, const par
     g_autoptr(GError) error = NULL;
     if (import_sources(r, sources, count, options, &error)) {
         report_hide_secrets(r);
+        malloc_trim(0); /* what the reading threads freed would add to the analyses' peak */
         return true;
     }
     return fail_without_secrets(error, err);

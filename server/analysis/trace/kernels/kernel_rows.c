@@ -111,6 +111,19 @@ static kernel_row row_of(reduction *x, const group *launches)
                         .headroom_ns = facts->work.headroom_ns};
 }
 
+/* They are made in order of appearance, in which all that they read lies in memory. */
+static GArray *ranked_rows(reduction *x)
+{
+    uint32_t count = grouping_count(x->groups);
+    g_autofree uint32_t *rank_of = g_new(uint32_t, count + 1);
+    for (uint32_t rank = 0; rank < count; rank++)
+        rank_of[grouping_ranked(x->groups, rank)->number] = rank;
+    GArray *rows = g_array_set_size(g_array_new(false, false, sizeof(kernel_row)), count);
+    for (uint32_t i = 0; i < count; i++)
+        g_array_index(rows, kernel_row, rank_of[i]) = row_of(x, grouping_at(x->groups, i));
+    return rows;
+}
+
 GArray *trace_kernel_rows(const report *r, const params *p, kernel_grouping by)
 {
     g_autoptr(site_index) sites = by == BY_NAME ? site_index_new(NULL) : NULL;
@@ -126,10 +139,5 @@ GArray *trace_kernel_rows(const report *r, const params *p, kernel_grouping by)
         x.calls = calls;
         add_scope(&x, scope);
     }
-    GArray *rows = g_array_sized_new(false, false, sizeof(kernel_row), grouping_count(groups));
-    for (uint32_t i = 0; i < grouping_count(groups); i++) {
-        kernel_row row = row_of(&x, grouping_ranked(groups, i));
-        g_array_append_val(rows, row);
-    }
-    return rows;
+    return ranked_rows(&x);
 }

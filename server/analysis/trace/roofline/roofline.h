@@ -41,8 +41,8 @@ typedef struct work_part {
     string_id op, shapes, site;
     const char *family, *dtype; /* or NULL */
     uint32_t types_hash;
-    missing_fact missing, assumed;
-    excess excess;
+    missing_fact missing : 8, assumed : 8;
+    excess excess : 8;
     bool over_host_link;
     uint32_t measured_step; /* one of its steps, which are comparable and measured; or NONE */
     work_sums sums;
