@@ -37,6 +37,8 @@ const CATEGORIES = {
     "triton_tem_fused_all_gather_into_tensor_mm_3",
     "void sgemm<nccl::Allocator>(float*)",
     "void dot_kernel<float, 128, 0>(cublasDotParams)",
+    "void MatrixMulCUDA<32>(float*)",
+    "batched_matrix_multiplication_128x128",
   ],
   norm: [
     "void sglang::gemma_rmsnorm_kernel<half>(half*)",

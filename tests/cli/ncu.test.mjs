@@ -46,6 +46,46 @@ test("both pages give the same figures, however they were saved", () => {
     assert.deepEqual([countersOf(form), codes(saved(form))], [rows, []], form);
 });
 
+/** A page as a spreadsheet saves it after `change`, which gets and gives its rows of cells. */
+function resaved(page, change) {
+  const rows = page.trimEnd().split(/(?<=",?)\n/);
+  const cells = rows.map((row) => [...row.matchAll(/"([^"]*)"/g)].map((match) => match[1]));
+  const padded = cells.map((row) => cells[0].map((_, column) => row[column] ?? ""));
+  const quoted = (cell) => (/[,\n]/.test(cell) ? `"${cell}"` : cell);
+  const changed = change(padded).map((row) => `${row.map(quoted).join(",")}\r\n`);
+  return saved(changed.join(""));
+}
+
+test("a page may come back from a spreadsheet with other columns, but not sorted anew", () => {
+  const rules = [["Stall", "Warps wait.\nLoad more, and earlier.", "global", 30]];
+  const launches = [{ us: 1200.5, rules }, { us: 2399.5, memory: 55 }, { name: "other()" }];
+  const tablesOf = (path) => [
+    tableRows(path, "counters"),
+    tableRows(path, "counter-rules"),
+    codes(path),
+  ];
+  const changes = [
+    (rows) => rows,
+    (rows) => rows.map((row, index) => [index ? index - 1 : "", ...row]),
+    (rows) => rows.map((row) => row.reverse()),
+    (rows) => rows.map(([id, ...rest]) => [id, ...rest.reverse()]),
+    (rows) => rows.map((row) => [row[3], ...row.filter((_, column) => column !== 3)]),
+  ];
+  for (const page of [detailsPage(launches), rawPage(launches)]) {
+    const expected = tablesOf(saved(page));
+    for (const change of changes)
+      assert.deepEqual(tablesOf(resaved(page, change)), expected, String(change));
+  }
+  const byMetric = ([header, ...rows]) => [
+    header,
+    ...rows.sort((a, b) => a[8].localeCompare(b[8])),
+  ];
+  assert.match(
+    refusal(resaved(detailsPage(launches), byMetric)),
+    /line \d+ goes back to launch 0, .* sort them by Process ID and ID/,
+  );
+});
+
 test("the bound follows ncu's own thresholds, and tied limiters are all named", () => {
   const cases = [
     [{ compute: 80, memory: 79 }, "compute", true],

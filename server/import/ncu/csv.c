@@ -6,6 +6,7 @@
 #include "perfdeck/base/secrets.h"
 #include "perfdeck/base/units.h"
 #include "perfdeck/input/csv_stream.h"
+#include "perfdeck/model/grouping.h"
 
 #include <csv.h>
 #include <math.h>
@@ -57,8 +58,9 @@ typedef struct page_reader {
     guint width;                                      /* of the header; 0 before it */
     int fields[FIELD_COUNT], counters[COUNTER_COUNT]; /* columns, or -1 */
     char *units[COUNTER_COUNT];                       /* of the raw page */
-    GString *launch_cells; /* the text with which each details row of the open launch starts */
-    ncu_launch launch;     /* open if it has a name */
+    GString *launch_cells;   /* the text with which each details row of the open launch starts */
+    ncu_launch launch;       /* open if it has a name */
+    grouping *first_metrics; /* by launch under this header: a hash of its first row's metric */
     decimal_marks marks;
     int64_t line, launch_count, bad_rows, first_bad_line, last_bad_line;
     char *first_error; /* that ncu printed */
@@ -141,8 +143,18 @@ bool is_ncu_header(text line)
 {
     static GRegex *header;
     text start = text_starts_with(line, "\"") ? text_after(line, 1) : line;
-    return start.size > 0 && strchr("Ii ", start.data[0]) &&
-           regex_finds(&header, "^\"? *ID *\"?[,;\\t](?=.*Process ID)(?=.*Kernel Name)", line);
+    return start.size > 0 && !g_ascii_isdigit(start.data[0]) &&
+           regex_finds(&header,
+                       "^(?=(.*[,;\\t])?\"? *ID *\"?([,;\\t]|$))(?=.*Process ID)(?=.*Kernel Name)",
+                       line);
+}
+
+/* A spreadsheet or pandas may have moved the columns, or put an index before them. */
+static bool is_in_ncu_order(const page_reader *reader)
+{
+    const int *at = reader->fields;
+    return at[FIELD_ID] == 0 && (at[FIELD_METRIC] < 0 || (at[FIELD_PROCESS] < at[FIELD_SECTION] &&
+                                                          at[FIELD_SECTION] < at[FIELD_METRIC]));
 }
 
 static void read_header(page_reader *reader, text line)
@@ -150,6 +162,8 @@ static void read_header(page_reader *reader, text line)
     csv_set_delim(&reader->parser, (unsigned char)line.data[strcspn(line.data, ",;\t")]);
     split_row(reader, line, 0);
     reader->width = reader->offsets->len;
+    grouping_free(reader->first_metrics);
+    reader->first_metrics = grouping_new(sizeof(guint), SUM_VALUES);
     memset(reader->fields, -1, sizeof reader->fields);
     memset(reader->counters, -1, sizeof reader->counters);
     for (int column = (int)reader->width - 1; column >= 0; column--) {
@@ -207,6 +221,8 @@ static void read_raw_row(page_reader *reader)
 /* Most of a details page is the launch's name again, so it is remembered and not split again. */
 static void remember_launch_cells(page_reader *reader, text row)
 {
+    if (!is_in_ncu_order(reader))
+        return;
     bool is_quoted = false;
     int column = 0;
     size_t size = 0;
@@ -228,13 +244,28 @@ static void read_units(page_reader *reader)
     }
 }
 
+/* An id may come again in a second run, but that launch then starts with the same metric. */
+static bool check_rows_are_together(page_reader *reader, int64_t id, GError **err)
+{
+    group *launch = grouping_group(reader->first_metrics,
+                                   GROUP_KEY(id, g_str_hash(cell_of(reader, FIELD_PROCESS)),
+                                             g_str_hash(cell_of(reader, FIELD_KERNEL))));
+    guint metric = g_str_hash(cell_of(reader, FIELD_METRIC)), *first = group_data(launch);
+    *first = launch->count++ ? *first : metric;
+    return *first == metric ||
+           fail(err, ERROR_INPUT,
+                "line %" G_GINT64_FORMAT " goes back to launch %" G_GINT64_FORMAT
+                ", so the rows were sorted anew; sort them by Process ID and ID",
+                reader->line, id);
+}
+
 static bool read_launch_row(page_reader *reader, text row, int64_t id, GError **err)
 {
     bool is_details = reader->fields[FIELD_METRIC] >= 0;
     if (is_details && reader->launch.name && id == reader->launch.id &&
         strcmp(reader->launch.process, cell_of(reader, FIELD_PROCESS)) == 0)
         remember_launch_cells(reader, row);
-    else if (close_launch(reader, err))
+    else if (close_launch(reader, err) && (!is_details || check_rows_are_together(reader, id, err)))
         open_launch(reader, id);
     else
         return false;
@@ -271,7 +302,8 @@ static bool read_row(page_reader *reader, text row, GError **err)
 static bool may_be_row(const page_reader *reader, text line)
 {
     text start = text_starts_with(line, "\"") ? text_after(line, 1) : line;
-    return reader->width > 0 && start.size > 0 && strchr(G_CSET_DIGITS "\",;\t", start.data[0]);
+    return reader->width > 0 && start.size > 0 &&
+           (strchr(G_CSET_DIGITS "\",;\t", start.data[0]) || !is_in_ncu_order(reader));
 }
 
 static bool has_open_quote(text row)
@@ -283,6 +315,16 @@ static bool has_open_quote(text row)
     return is_open;
 }
 
+/* A line of the program's may have a lone quote too, but has few cells. ncu quotes every cell, and
+ * a spreadsheet only those that need it. */
+static bool looks_like_row(page_reader *reader, text line)
+{
+    guint cells = 1;
+    for (size_t at = 0; line.data[0] != '"' && at < line.size; at++)
+        cells += line.data[at] == (char)csv_get_delim(&reader->parser);
+    return line.data[0] == '"' || 2 * cells > reader->width || !is_in_ncu_order(reader);
+}
+
 /* Takes one line off `rest`, or several if a rule's description breaks its row. False if that row
  * goes on past `rest`. */
 static bool next_row(page_reader *reader, text *rest, text *row)
@@ -292,8 +334,9 @@ static bool next_row(page_reader *reader, text *rest, text *row)
         return false;
     int64_t lines = 1;
     /* ncu ends each row with a quote or a comma, which spares counting the quotes of most. */
-    bool is_open = may_be_row(reader, *row) && row->data[0] == '"' && !text_ends_with(*row, "\"") &&
-                   !text_ends_with(*row, "\",") && has_open_quote(*row);
+    bool is_open = may_be_row(reader, *row) && !text_ends_with(*row, "\"") &&
+                   !text_ends_with(*row, "\",") && has_open_quote(*row) &&
+                   looks_like_row(reader, *row);
     for (; is_open; lines++) {
         if (after.size == 0)
             return false;
@@ -381,6 +424,7 @@ bool read_ncu_csv(input_file *in, const char *file_name, import_job *job, GError
     csv_set_blk_size(&reader.parser, INPUT_HEAD_BYTES);
     bool ok = read_rows(&reader, in, err) && say_what_is_missing(&reader, file_name, err);
     csv_free(&reader.parser);
+    grouping_free(reader.first_metrics);
     clear_launch(&reader.launch);
     g_free(reader.first_error);
     for (counter which = 0; which < COUNTER_COUNT; which++)
