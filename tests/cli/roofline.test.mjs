@@ -66,6 +66,18 @@ test("work counts once: for the innermost operator with a formula, over all its 
   );
 });
 
+test("operators with the same formula and inputs differ only if one works in place", () => {
+  const inputs = [tensor([1000], "bf16"), tensor([1000], "fp32")];
+  const { rows } = table(
+    ["add", "add_", "mul"].map((op) => ({ op: `aten::${op}`, inputs, us: 9 })),
+  );
+  assert.deepEqual(Object.fromEntries(rows.map((row) => [row.op, row.bytes])), {
+    "aten::add": 10_000,
+    "aten::add_": 8000,
+    "aten::mul": 10_000,
+  });
+});
+
 test("a formula is looked for in 64 operators around a kernel, and no further", () => {
   const flopsThrough = (levels) => {
     let call = { op: "custom::inner", inputs: [], us: 2000 };
