@@ -36,6 +36,10 @@ if(PERFDECK_SANITIZE)
     -fsanitize=${PERFDECK_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g1 -O1)
   target_link_options(common INTERFACE -fsanitize=${PERFDECK_SANITIZE})
 endif()
+if(PERFDECK_SANITIZE MATCHES address)
+  # Relocating the sanitizers' tables is a fifth of a short run, and the tests make thousands.
+  target_link_options(common INTERFACE -no-pie)
+endif()
 
 include(cmake/parts.cmake)
 include(cmake/embed.cmake)

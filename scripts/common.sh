@@ -44,6 +44,6 @@ build() {
   local folder=$project/$1
   shift
   echo "Building in $folder" >&2
-  cmake -S "$project" -B "$folder" --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF "$@" >/dev/null
-  cmake --build "$folder" --parallel "$(nproc)" >/dev/null
+  cmake -S "$project" -B "$folder" --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF "$@" >/dev/null &&
+    cmake --build "$folder" --parallel "$(nproc)" >/dev/null
 }
