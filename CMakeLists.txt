@@ -56,6 +56,11 @@ perfdeck_part_sources(PART_SOURCES)
 add_library(parts OBJECT ${PART_SOURCES} ${EMBEDDED_SOURCE})
 target_link_libraries(parts PUBLIC common)
 add_dependencies(parts part_order)
+if(PERFDECK_SANITIZE)
+  # A third of compiling is these headers. Plain builds go without, as clang-tidy reads their
+  # commands and cannot read GCC's precompiled headers.
+  target_precompile_headers(parts PRIVATE <glib.h> <jansson.h>)
+endif()
 
 add_executable(perfdeck server/main.c)
 target_link_libraries(perfdeck PRIVATE parts)
