@@ -62,6 +62,7 @@ const CATEGORIES = {
   ],
   elementwise: [
     "loop_convert_fusion",
+    "void Eigen::internal::EigenMetaKernel<Eigen::TensorEvaluator<float>, int>(int)",
     "triton_poi_fused__scaled_dot_product_flash_attention_cat_view_4",
   ],
   other: ["void solve<cutlass::bfloat16_t, Fp8Traits>(float*)", "HadamardTransformKernel"],
