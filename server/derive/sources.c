@@ -239,7 +239,7 @@ origin_finder *link_origins(trace *t)
     interner_add(distinct, BYTES_OF(origin));
     origin_finder *finder = origin_finder_new(t);
     bool has_frames = t->spans[SPAN_FRAME].count > 0;
-    if (has_frames && activities->count)
+    if (has_frames)
         NEW_COLUMN(*activities, origin);
     for (uint32_t i = 0; has_frames && i < activities->count; i++) {
         if (i > 0 && activities->call[i] == activities->call[i - 1] &&

@@ -29,11 +29,9 @@ data_type data_type_named(text name)
 {
     if (text_starts_with(name, "c10::"))
         name = text_after(name, strlen("c10::"));
-    char initial = name.size ? g_ascii_tolower(*name.data) : '\0';
     for (size_t i = 0; i < G_N_ELEMENTS(types); i++) {
         for (const char *const *start = types[i].starts; *start; start++) {
-            if (**start == initial &&
-                text_is_ignoring_case((text){name.data, MIN(name.size, strlen(*start))}, *start))
+            if (text_is_ignoring_case((text){name.data, MIN(name.size, strlen(*start))}, *start))
                 return i;
         }
     }

@@ -14,8 +14,7 @@ static double read_sum(formula_reader *r);
 
 static bool accept(formula_reader *r, char wanted)
 {
-    while (*r->at == ' ')
-        r->at++;
+    r->at += strspn(r->at, " ");
     bool found = !r->problem && *r->at == wanted;
     r->at += found && wanted;
     return found;
@@ -51,9 +50,7 @@ static double read_argument(formula_reader *r, bool counts)
 
 static double read_call(formula_reader *r)
 {
-    text name = {r->at, 0};
-    while (g_ascii_islower(name.data[name.size]) || name.data[name.size] == '_')
-        name.size++;
+    text name = {r->at, strspn(r->at, "abcdefghijklmnopqrstuvwxyz_")};
     const formula_function *f = function_named(name);
     if (!f)
         return refuse(r, "expected a number or a known function");

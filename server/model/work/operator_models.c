@@ -160,7 +160,7 @@ operator_work operator_work_of(operator_models *models, const operator_model *mo
 {
     formula_context c = {call, models};
     g_autoptr(json_t) arguments = arguments_of_row(&c, call->op.row);
-    g_autoptr(GArray) inputs = g_array_sized_new(false, false, sizeof(tensor), KEPT_INPUTS);
+    g_autoptr(GArray) inputs = g_array_new(false, false, sizeof(tensor));
     read_inputs(arguments, call->listed, inputs);
     c = (formula_context){call, models, arguments, inputs, inputs->len};
     describe_inputs(&c);

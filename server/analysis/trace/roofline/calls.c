@@ -339,8 +339,9 @@ static void discount_wrappers(gathering *g)
     }
 }
 
-static void gather(gathering *g, uint32_t *call_of)
+static void gather(gathering *g)
 {
+    uint32_t *call_of = g->out->call_of;
     const activity_columns *activities = &g->trace->activities;
     for (uint32_t a = 0; a < activities->count; a++) {
         call_of[a] = NONE;
@@ -371,7 +372,7 @@ recording_calls *recording_calls_new(const report *r, const trace *t, const para
     gathering g = {t,           models,    operators, kernels,
                    annotations, type_keys, work_keys, g_array_new(false, true, sizeof(call_type)),
                    modelled,    out};
-    gather(&g, out->call_of);
+    gather(&g);
     g_free(g.own.of_row);
     g_free(g.lent.of_row);
     out->types.count = g.types->len;
