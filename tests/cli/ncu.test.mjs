@@ -58,7 +58,11 @@ function resaved(page, change) {
 
 test("a page may come back from a spreadsheet with other columns, but not sorted anew", () => {
   const rules = [["Stall", "Warps wait.\nLoad more, and earlier.", "global", 30]];
-  const launches = [{ us: 1200.5, rules }, { us: 2399.5, memory: 55 }, { name: "other()" }];
+  const launches = [
+    { us: 1200.5, rules },
+    { us: 2399.5, compute: 55, memory: 55 },
+    { name: "other()" },
+  ];
   const tablesOf = (path) => [
     tableRows(path, "counters"),
     tableRows(path, "counter-rules"),
@@ -70,6 +74,10 @@ test("a page may come back from a spreadsheet with other columns, but not sorted
     (rows) => rows.map((row) => row.reverse()),
     (rows) => rows.map(([id, ...rest]) => [id, ...rest.reverse()]),
     (rows) => rows.map((row) => [row[3], ...row.filter((_, column) => column !== 3)]),
+    ...[9, 10, 11].map(
+      (moved) => (rows) =>
+        rows.map((row) => [row[0], row[moved], ...row.filter((_, at) => at && at !== moved)]),
+    ),
   ];
   for (const page of [detailsPage(launches), rawPage(launches)]) {
     const expected = tablesOf(saved(page));

@@ -153,8 +153,10 @@ bool is_ncu_header(text line)
 static bool is_in_ncu_order(const page_reader *reader)
 {
     const int *at = reader->fields;
-    return at[FIELD_ID] == 0 && (at[FIELD_METRIC] < 0 || (at[FIELD_PROCESS] < at[FIELD_SECTION] &&
-                                                          at[FIELD_SECTION] < at[FIELD_METRIC]));
+    bool details_follow = at[FIELD_PROCESS] < at[FIELD_SECTION];
+    for (field which = FIELD_METRIC; which < FIELD_COUNT; which++)
+        details_follow &= at[which] < 0 || at[which] > at[FIELD_SECTION];
+    return at[FIELD_ID] == 0 && (at[FIELD_METRIC] < 0 || details_follow);
 }
 
 static void read_header(page_reader *reader, text line)
@@ -319,10 +321,12 @@ static bool has_open_quote(text row)
  * a spreadsheet only those that need it. */
 static bool looks_like_row(page_reader *reader, text line)
 {
+    if (line.data[0] == '"' || !is_in_ncu_order(reader))
+        return true;
     guint cells = 1;
-    for (size_t at = 0; line.data[0] != '"' && at < line.size; at++)
+    for (size_t at = 0; at < line.size; at++)
         cells += line.data[at] == (char)csv_get_delim(&reader->parser);
-    return line.data[0] == '"' || 2 * cells > reader->width || !is_in_ncu_order(reader);
+    return 2 * cells > reader->width;
 }
 
 /* Takes one line off `rest`, or several if a rule's description breaks its row. False if that row
